@@ -1,0 +1,1 @@
+"""The mathematics of tracker validation and monitor measurement."""

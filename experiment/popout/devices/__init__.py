@@ -1,0 +1,1 @@
+"""Back ends of the runner. Only this package imports PsychoPy or pylink."""

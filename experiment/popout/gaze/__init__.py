@@ -1,0 +1,1 @@
+"""Gaze samples and what is read from them: dwells, fixations, clocks."""

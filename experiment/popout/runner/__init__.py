@@ -1,0 +1,1 @@
+"""Trials and the session loop, over a display, a tracker and keys."""

@@ -1,0 +1,1 @@
+"""The image set: how it is drawn, listed, checked and imported."""

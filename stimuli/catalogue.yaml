@@ -1,0 +1,1 @@
+# filled by the generator's settings

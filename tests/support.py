@@ -1,0 +1,34 @@
+"""Helpers that run popout as a user does."""
+
+import subprocess
+import sys
+import time
+
+
+def command_line(study, *arguments):
+    return [sys.executable, "-m", "popout", *map(str, arguments), "--study", str(study.root)]
+
+
+def popout(study, *arguments, ok=True, env=None):
+    """Run a command, check its exit code and that it shows no traceback, and return its output."""
+    done = subprocess.run(
+        command_line(study, *arguments),
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        encoding="utf-8",
+        env=env,
+        timeout=300,
+    )
+    assert (done.returncode == 0) == ok, done.stdout
+    assert "Traceback" not in done.stdout, done.stdout
+    return done.stdout
+
+
+def wait_for(condition, timeout_s=60):
+    """Return the first true value of ``condition()``."""
+    deadline = time.monotonic() + timeout_s
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "timed out"
+        time.sleep(0.02)
+    return value
