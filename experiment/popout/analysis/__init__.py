@@ -1,0 +1,1 @@
+"""Measures, statistics and reports made from the recordings."""
