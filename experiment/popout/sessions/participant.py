@@ -1,0 +1,114 @@
+"""A participant: what was fixed when they first came, saved as ``participant.json``."""
+
+import json
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from popout.errors import InputError, RecordError
+from popout.sessions.ids import clean_id, known_ids
+from popout.study import SESSIONS, StudyFolder
+
+if TYPE_CHECKING:
+    from popout.sessions.record import Record
+    from popout.sessions.schedule import Schedule
+    from popout.settings.protocol import Protocol
+
+FORMAT_VERSION = 1
+ENROLMENT = "participant.json"
+VISION = ("none", "glasses", "contacts", "other")
+
+
+def read_header(path: Path) -> dict[str, Any]:
+    """Read ``participant.json`` or ``session.json``, unless a newer popout wrote it."""
+    try:
+        header: dict[str, Any] = json.loads(path.read_bytes())
+        newer = header["format_version"] > FORMAT_VERSION
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise RecordError(f"Cannot read {path}: {error}. Restore it from a backup.") from None
+    if newer:
+        raise RecordError(
+            f"{path} has format version {header['format_version']}, but this popout reads up to "
+            f"version {FORMAT_VERSION}. Install a newer popout."
+        )
+    return header
+
+
+@dataclass(frozen=True)
+class Participant:
+    folder: Path
+
+    @classmethod
+    def at(cls, study: StudyFolder, data: str, name: str) -> "Participant":
+        return cls(study.tree(data) / f"sub-{name}")
+
+    @classmethod
+    def find(cls, study: StudyFolder, data: str, typed: str) -> "Participant":
+        """Return a known participant, whatever the case of the ID."""
+        name = clean_id(typed)
+        for other in known_ids(study, data):
+            if other.lower() == name.lower():
+                return cls.at(study, data, other)
+        raise InputError(f"There is no participant {name} in sessions/{data}. See `popout status`.")
+
+    @property
+    def id(self) -> str:
+        return self.folder.name.removeprefix("sub-")
+
+    @property
+    def data(self) -> str:
+        return self.folder.parent.name
+
+    @property
+    def lock_name(self) -> str:
+        return f"run-{self.data}-{self.id.lower()}"
+
+    @property
+    def enrolled(self) -> bool:
+        return (self.folder / ENROLMENT).is_file()
+
+    @cached_property
+    def enrolment(self) -> dict[str, Any]:
+        header = read_header(self.folder / ENROLMENT)
+        if header["data"] != self.data:
+            raise RecordError(
+                f"{self.folder} holds {header['data']} data, which must not be pooled with "
+                f"{self.data} data. Move it back to sessions/{header['data']}."
+            )
+        return header
+
+    @cached_property
+    def protocol(self) -> "Protocol":
+        from popout.settings.protocol import Protocol
+
+        return Protocol.model_validate(self.enrolment["protocol"])
+
+    @cached_property
+    def schedule(self) -> "Schedule":
+        from popout.sessions.schedule import PlannedBlock
+
+        return {
+            session: [PlannedBlock(**b | {"stimuli": tuple(b["stimuli"])}) for b in blocks]
+            for session, blocks in self.enrolment["schedule"].items()
+        }
+
+    def session_folder(self, session: str) -> Path:
+        return self.folder / f"ses-{session}"
+
+    def records(self) -> list["Record"]:
+        """Return the sessions that have been begun, in their order."""
+        from popout.sessions.record import Record
+
+        records = (Record(self.session_folder(session)) for session in SESSIONS)
+        return [record for record in records if record.exists]
+
+    def due_sessions(self) -> list[str]:
+        done = [record.session for record in self.records() if record.completed]
+        return [session for session in self.enrolment["schedule"] if session not in done]
+
+
+def participants(study: StudyFolder, data: str) -> list[Participant]:
+    """Return everyone in a tree. A folder that a crash left with nothing in it is nobody."""
+    everyone = (Participant.at(study, data, name) for name in known_ids(study, data))
+    return [person for person in everyone if person.enrolled or person.records()]
