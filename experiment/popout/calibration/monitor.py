@@ -20,6 +20,7 @@ TARGET_GAMMA = 2.2  # Berga et al., section 2.2
 
 Channel = Literal["grey", "red", "green", "blue"]
 PRIMARIES: tuple[Channel, ...] = ("red", "green", "blue")
+LENGTHS = ("width_mm", "height_mm", "distance_mm")
 Chromaticity = Annotated[Number, Field(gt=0, lt=1)]
 _EitherGrey = BeforeValidator(lambda value: "grey" if value == "gray" else value)
 _STAMP, _STAMP_GLOB = "%Y-%m-%d_%H%M%S_%f", "????-??-??_??????_??????"
@@ -69,14 +70,23 @@ class MonitorRecord(Surroundings):
     primaries: dict[Channel, Curve] = Field(default_factory=dict)
     readings: tuple[Reading, ...]
 
+    def with_ruler(self, rig: Rig) -> Rig:
+        """Return the rig with each length that was measured in place of its own."""
+        lengths = self.model_dump(include=set(LENGTHS), exclude_none=True)
+        return rig.model_copy(update=lengths)
+
     @property
     def age_days(self) -> float:
         return (datetime.now(timezone.utc) - self.measured_at).total_seconds() / 86400
 
 
+def dated_path(study: StudyFolder, rig_name: str, when: datetime, suffix: str) -> Path:
+    """Name a file of one measurement. Names are in UTC, so that they sort by time."""
+    return study.monitor_records / f"{rig_name}_{when.astimezone(timezone.utc):{_STAMP}}{suffix}"
+
+
 def save_record(study: StudyFolder, record: MonitorRecord) -> Path:
-    stamp = record.measured_at.astimezone(timezone.utc).strftime(_STAMP)
-    path = study.monitor_records / f"{record.rig}_{stamp}.json"
+    path = dated_path(study, record.rig, record.measured_at, ".json")
     if path.exists():
         raise SetupError(f"{path} exists, and a record is never replaced. Check this PC's clock.")
     write_json(path, record.model_dump(mode="json"))

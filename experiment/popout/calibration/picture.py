@@ -2,7 +2,7 @@
 
 from PIL import Image, ImageDraw, ImageFont
 
-from popout.calibration.validation import EyeAtPoint, Validation
+from popout.calibration.validation import Validation
 from popout.gaze.samples import EYES, Eye
 from popout.geometry import Point, Screen
 
@@ -77,7 +77,7 @@ def _draw_panel(pen: _Pen, validation: Validation, eye: Eye, screen: Screen, lef
         return left + zoom * x_px, _HEAD + zoom * y_px
 
     for point in validation.points:
-        found: EyeAtPoint = point.eyes[eye]
+        found = point.eyes[eye]
         x, y = place(*point.target_px)
         bad = validation.limits.is_bad(found.accuracy_deg)
         pen.circle((x, y), ring, None, FAINT)

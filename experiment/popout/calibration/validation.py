@@ -96,11 +96,11 @@ class Validation:
             return "Validation failed: the tracker saw neither eye."
         best, limits = self.eyes[self.eye], self.limits
         return (
-            f"Validation {'passed' if self.passed else 'failed'}: the {self.eye} eye is the better, "
-            f"with a mean error of {best.accuracy_deg:.2f} deg (limit {limits.max_mean_error_deg:g})"
-            f", {best.bad_points} of {len(self.points)} points missed or over "
-            f"{limits.max_point_error_deg:g} deg (limit {limits.max_bad_points}) "
-            f"and {best.loss_share:.0%} of samples lost."
+            f"Validation {'passed' if self.passed else 'failed'}: the better eye, the {self.eye}, "
+            f"has a mean error of {best.accuracy_deg:.2f} deg "
+            f"(limit {limits.max_mean_error_deg:g}), with {best.bad_points} of {len(self.points)} "
+            f"points missed or over {limits.max_point_error_deg:g} deg "
+            f"(limit {limits.max_bad_points}) and {best.loss_share:.0%} of samples lost."
         )
 
     def as_event(self) -> dict[str, Any]:
