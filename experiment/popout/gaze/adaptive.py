@@ -1,48 +1,31 @@
 """The default event detector, whose thresholds follow the recording's own noise.
 
-Entry ``i`` of a shift lies between samples ``i - 1`` and ``i``. Unless a source is given, the
-constants are our choice, checked against human coders (see ``docs/detection.md``).
+Unless a source is given, the constants are our choice, checked against human coders
+(see ``docs/detection.md``).
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from popout.gaze.trace import (
-    FIXATION,
-    HOLE_MS,
-    OTHER,
-    SACCADE,
-    Codes,
-    Flags,
-    Floats,
-    Indices,
-    Trace,
-    count_in,
-    joined,
-    members,
-    paint,
-    peaks,
-    runs,
-)
+from popout.gaze.motion import NOISE_MS, SHIFT_MS, Motion
+from popout.gaze.runs import Codes, Flags, Indices, Members, count_in, joined, paint, runs, runs_of
+from popout.gaze.trace import FIXATION, HOLE_MS, OTHER, SACCADE, Points, Trace
 
-#: Speed compares the mean position over this time before and after each moment.
-SPEED_MS = 10
-#: The same for steps: changes of position that are too small to show as speed in the noise.
-STEP_MS = 60
-#: Noise is the median shift over this time.
-NOISE_MS = 1500
 #: A movement lasts while it is faster than this, and than this many times the noise.
 MOVING_DEG_S, MOVING_NOISE = 12, 2.5
 #: It counts only if its peak passes these as well.
 PEAK_DEG_S, PEAK_NOISE = 30, 4
-SMALLEST_SACCADE_DEG = 0.25
+SMALLEST_SACCADE_DEG, LARGEST_SACCADE_DEG = 0.25, 60
 SMALLEST_STEP_DEG = 1
 LARGEST_SPIKE_DEG = 5
 SHORTEST_FIXATION_MS = 50
 #: A saccade lasts 21 ms and 2.2 ms per degree (Carpenter 1988), and is half way at 40 % of that.
 SACCADE_MS, SACCADE_MS_PER_DEG, HALF_WAY = 21, 2.2, 0.4
-WOBBLE_MS = 20
+#: How long the eye wobbles after a saccade, where that cannot be seen.
+WOBBLE_MS = 25
+STILL_DEG = 0.1
+#: The longest that the opening lid goes on shifting the pupil after a blink.
 LID_MS = 300
 
 DESCRIPTION = (
@@ -54,163 +37,150 @@ DESCRIPTION = (
 )
 
 
-class _Motion:
-    """How far gaze moves at each moment, on both time scales, and how much of that is noise."""
-
-    def __init__(self, trace: Trace) -> None:
-        self.span, self.step_span = trace.samples_in(SPEED_MS), trace.samples_in(STEP_MS)
-        self.span_s = self.span * trace.period_ms / 1000
-        self.step_span_s = self.step_span * trace.period_ms / 1000
-        self.shift_deg = trace.shift_deg(self.span)
-        self.distance_deg = np.abs(self.shift_deg)
-        self.step_deg = np.abs(trace.shift_deg(self.step_span))
-        self.noise_deg = _running_median(trace, self.distance_deg)
-        self.step_noise_deg = self.noise_deg * (self.span / self.step_span) ** 0.5
-
-
 class _Movements(NamedTuple):
     start: Indices
     stop: Indices
     peak: Indices
-    amplitude_deg: Floats
+    origin_deg: Points
+    way_deg: Points
 
     def where(self, chosen: Flags) -> "_Movements":
-        return _Movements(*(column[chosen] for column in self))  # type: ignore[arg-type]
+        return _Movements._make(column[chosen] for column in self)
 
 
 def classify(trace: Trace) -> Codes:
-    motion = _Motion(trace)
-    lost, hidden = trace.lost.nonzero()[0], _hidden(trace)
-    found = _movements(trace, motion, hidden)
-    start, stop, peak, amplitude_deg = found
+    motion = Motion(trace)
+    hidden = _hidden(trace)
+    start, stop = _moving(trace, motion, hidden)
+    inside = Members(start, stop)
+    distance_deg = motion.distance_deg[inside.index]
+    peak = inside.peaks(distance_deg)
+    before_deg, after_deg = motion.around_deg(start, stop)
+    found = _Movements(start, stop, peak, before_deg, after_deg - before_deg)
 
-    long = (stop - start) * trace.period_ms > HOLE_MS
+    amplitude_deg = np.abs(found.way_deg)
+    least_deg = np.maximum(SMALLEST_SACCADE_DEG, PEAK_NOISE * motion.step_noise_deg)
+    saccade = amplitude_deg > least_deg[peak // motion.block]
+    long = stop - start > HOLE_MS / trace.period_ms
+    # Any other movement ends where it began: a small, brief one is noise within a fixation.
+    artefact = ~saccade & (long | (motion.distance_deg[peak] > LARGEST_SPIKE_DEG))
     # The lid drags the pupil away and back, so its path is far longer than the way it gets.
-    index, offset = members(start, stop)
-    path_deg = np.add.reduceat(motion.distance_deg[index], offset) / motion.span
-    blink = long & (count_in(start, stop, lost) > 0) & (path_deg > 2 * amplitude_deg)
+    blink = long & (inside.sums(distance_deg) > 2 * motion.span * amplitude_deg)
+    blink &= count_in(start, stop, trace.lost) > 0
     blink |= count_in(start, stop, hidden) > 0
-    least_deg = np.maximum(SMALLEST_SACCADE_DEG, PEAK_NOISE * motion.step_noise_deg[peak])
-    saccade = ~blink & (amplitude_deg > least_deg)
-    # Any other movement ends where it began: a brief one is noise within a fixation.
-    artefact = ~blink & ~saccade & (long | (motion.distance_deg[peak] > LARGEST_SPIKE_DEG))
 
     codes = np.full(len(trace), FIXATION, np.uint8)
     paint(codes, start[artefact], stop[artefact] - 1, OTHER)
-    _paint_saccades(codes, trace, motion, found.where(saccade))
-    _paint_blinks(codes, trace, motion, found.where(blink))
+    _paint_saccades(codes, trace, motion, found.where(saccade & ~blink))
+    _paint_blinks(codes, trace, motion, start[blink], stop[blink])
     start, stop = runs(codes == FIXATION)
-    brief = (stop - start - count_in(start, stop, lost)) * trace.period_ms < SHORTEST_FIXATION_MS
+    seen = stop - start - count_in(start, stop, trace.lost)
+    brief = seen < SHORTEST_FIXATION_MS / trace.period_ms
     paint(codes, start[brief], stop[brief], OTHER)
     return codes
 
 
-def _running_median(trace: Trace, distance_deg: Floats) -> Floats:
-    """Return the median around each sample, leaving out lost ones, in steps of a sixth window."""
-    stride = trace.samples_in(SPEED_MS)
-    values = np.where(trace.lost[::stride], np.inf, distance_deg[::stride])
-    hop = max(1, trace.samples_in(NOISE_MS / 6) // stride)
-    width = min(6 * hop, len(values))
-    first = np.arange(0, len(values), hop) + (hop - width) // 2
-    windows = values[_within(first, 0, len(values) - width)[:, None] + np.arange(width)]
-    windows.sort()
-    medians = windows[np.arange(len(first)), (windows < np.inf).sum(axis=1) // 2]
-    medians[medians == np.inf] = 0
-    # Where noise sets in or ends, the noisy side's threshold must cover the change.
-    raised = medians.copy()
-    np.maximum(raised[1:], medians[:-1], out=raised[1:])
-    np.maximum(raised[:-1], medians[1:], out=raised[:-1])
-    return np.where(raised > 2 * medians, raised, medians).repeat(hop * stride)[: len(trace)]
-
-
 def _hidden(trace: Trace) -> Indices:
     """Return the lost samples that cannot be filled in from their neighbours."""
-    start, stop = runs(trace.lost)
-    hidden = ((stop - start) * trace.period_ms >= HOLE_MS) | (start == 0) | (stop == len(trace))
+    if not len(trace.lost):
+        return trace.lost
+    start, stop = runs_of(trace.lost)
+    hidden = (stop - start >= HOLE_MS / trace.period_ms) | (start == 0) | (stop == len(trace))
     hidden |= count_in(start, stop, trace.gaps) > 0
-    return members(start[hidden], stop[hidden])[0]
+    return trace.lost.compress(hidden.repeat(stop - start))
 
 
-def _movements(trace: Trace, motion: _Motion, hidden: Indices) -> _Movements:
-    distance_deg, noise_deg, span_s = motion.distance_deg, motion.noise_deg, motion.span_s
-    moving = (distance_deg > MOVING_DEG_S * span_s) & (distance_deg > MOVING_NOISE * noise_deg)
-    above_noise_deg = PEAK_NOISE * noise_deg
-    fast = (distance_deg > PEAK_DEG_S * span_s) & (distance_deg > above_noise_deg)
+def _moving(trace: Trace, motion: Motion, hidden: Indices) -> tuple[Indices, Indices]:
+    """Return the runs of shifts in which the eye moves or is hidden."""
+    least_deg = np.maximum(MOVING_DEG_S * motion.tick_s, MOVING_NOISE * motion.noise_deg)
+    moving = motion.distance_deg > least_deg.repeat(motion.block)[: len(trace)]
+    peak_deg = np.maximum(PEAK_DEG_S * motion.tick_s, PEAK_NOISE * motion.noise_deg)
+    fast = motion.distance_deg > peak_deg.repeat(motion.block)[: len(trace)]
     fast[hidden] = True
-
-    stepping = motion.step_deg > np.maximum(SMALLEST_STEP_DEG, PEAK_NOISE * motion.step_noise_deg)
-    start, stop = runs(stepping & (above_noise_deg > PEAK_DEG_S * span_s))
-    unseen = count_in(start, stop, fast.nonzero()[0]) == 0
-    fast[peaks(motion.step_deg, start[unseen], stop[unseen])] = True
-
+    noisy = PEAK_NOISE * motion.noise_deg > PEAK_DEG_S * motion.tick_s
+    if noisy.any():
+        fast[_steps(motion, noisy, fast.nonzero()[0])] = True
     # Speed passes through zero where the eye turns back at the end of a saccade.
-    start, stop = joined(*runs(moving | fast), within=int(SPEED_MS / trace.period_ms + 0.1))
-    counted = count_in(start, stop, fast.nonzero()[0]) > 0
-    start, stop = start[counted], stop[counted]
-    before, after = trace.around_deg(start, stop - 1, motion.step_span)
-    return _Movements(start, stop, peaks(distance_deg, start, stop), np.abs(after - before))
+    start, stop = joined(*runs(moving | fast), within=int(SHIFT_MS / trace.period_ms + 0.1))
+    counted = np.logical_or.reduceat(fast, start)
+    return start[counted], stop[counted]
 
 
-def _paint_saccades(codes: Codes, trace: Trace, motion: _Motion, saccades: _Movements) -> None:
+def _steps(motion: Motion, noisy: Flags, fast: Indices) -> Indices:
+    """Return the steps in noisy blocks that no ``fast`` shift accounts for."""
+    step_deg = np.abs(motion.after_deg - motion.before_deg)[: len(motion.ticks_deg)]
+    least_deg = np.maximum(SMALLEST_STEP_DEG, PEAK_NOISE * motion.step_noise_deg)
+    least_deg[~noisy] = np.inf
+    start, stop = runs(step_deg > least_deg.repeat(motion.block_ticks)[: len(step_deg)])
+    unseen = count_in(start * motion.span, stop * motion.span, fast) == 0
+    inside = Members(start[unseen], stop[unseen])
+    return inside.peaks(step_deg[inside.index]) * motion.span
+
+
+def _paint_saccades(codes: Codes, trace: Trace, motion: Motion, saccades: _Movements) -> None:
     """Mark each saccade, and the wobble after it as ``other``."""
-    start, stop, peak, amplitude_deg = saccades
-    size = len(trace)
-    # As measured, a saccade is the stretch around its peak in which the eye keeps its direction.
-    index, _ = members(start, stop)
-    backwards = (motion.shift_deg[index] * motion.shift_deg[peak].conj().repeat(stop - start)).real
-    turns = np.concatenate([[-1], index[backwards < 0], [size]])
-    turn = turns.searchsorted(peak)
-    onset = np.minimum(np.maximum(turns[turn - 1] + 1, start) + motion.span // 4, peak)
-    end = np.minimum(turns[turn], stop) - 1
-
-    # Where samples are too few or too noisy to show its ends, they follow from its amplitude.
-    clear = MOVING_NOISE * motion.noise_deg[peak] < PEAK_DEG_S * motion.span_s
-    clear &= motion.span > 1
-    middle = _half_way(trace, motion, peak, onset, stop - 1)
-    duration = (SACCADE_MS + SACCADE_MS_PER_DEG * amplitude_deg.clip(max=60)) / trace.period_ms
-    expected_end = middle + (1 - HALF_WAY) * duration
-    expected = [
-        middle - HALF_WAY * duration,
-        expected_end,
-        expected_end + WOBBLE_MS / trace.period_ms,
-    ]
-    likely_onset, likely_end, likely_rest = np.ceil(expected).astype(np.intp)
-    onset = _within(np.where(clear, onset, likely_onset), 0, size - 1)
-    end = _within(np.where(clear, end, np.maximum(end, likely_end)), onset + 1, size)
-    rest = _within(np.where(clear, stop, np.maximum(stop - 1, likely_rest)), end, size)
-    paint(codes, end, rest, OTHER)
+    if motion.span == 1:
+        bounds = _inferred(trace, motion, saccades)
+    else:
+        bounds = _measured(motion, saccades)
+        noise_deg = motion.noise_deg[saccades.peak // motion.block]
+        unclear = noise_deg > PEAK_DEG_S * motion.tick_s / MOVING_NOISE
+        if unclear.any():
+            bounds[:, unclear] = _inferred(trace, motion, saccades.where(unclear))
+    onset = np.minimum(np.maximum(bounds[0], 0), len(trace) - 1)
+    end = np.minimum(np.maximum(bounds[1], onset + 1), len(trace))
+    paint(codes, end, np.minimum(np.maximum(bounds[2], end), len(trace)), OTHER)
     paint(codes, onset, end, SACCADE)
 
 
-def _half_way(
-    trace: Trace, motion: _Motion, peak: Indices, start: Indices, stop: Indices
-) -> Floats:
-    """Return when each saccade is half done, between samples, from the area under its path."""
-    before, after = trace.around_deg(start, stop, motion.step_span)
-    way = np.where(after == before, 1, after - before)
-    start = np.maximum(peak - motion.step_span, 0)
-    stop = np.minimum(peak + motion.step_span, len(trace))
-    index, offset = members(start, stop)
-    done = (trace.position_deg[index] - before.repeat(stop - start)) / way.repeat(stop - start)
-    middle: Floats = stop - 0.5 - np.add.reduceat(done.real.clip(0, 1), offset)
-    return middle
+def _measured(motion: Motion, saccades: _Movements) -> Indices:
+    """Return onsets, ends and rests: a saccade lasts while the eye keeps its peak's direction."""
+    start, stop, peak, _, _ = saccades
+    inside = Members(start, stop)
+    along = motion.shift_deg[inside.index] * inside.each(motion.shift_deg[peak].conj())
+    turns = np.concatenate([[-1], inside.index[along.real < 0], [len(motion.shift_deg)]])
+    turn = turns.searchsorted(peak)
+    onset = np.maximum(turns[turn - 1] + 1, start) + motion.span // 4  # smoothing starts it early
+    return np.array([np.minimum(onset, peak), np.minimum(turns[turn], stop) - 1, stop])
 
 
-def _paint_blinks(codes: Codes, trace: Trace, motion: _Motion, blinks: _Movements) -> None:
+def _inferred(trace: Trace, motion: Motion, saccades: _Movements) -> Indices:
+    """Return the same from amplitude, where samples are too few or too noisy to show them."""
+    # The area under a saccade's path tells when it was half done, also between two samples.
+    reach = np.arange(-motion.step_ticks, motion.step_ticks)
+    tick = saccades.peak // motion.span
+    path_deg = motion.ticks_deg.take(tick + reach[:, None], mode="clip")
+    done = ((path_deg - saccades.origin_deg) * (1 / saccades.way_deg)).real
+    ticks_left = np.minimum(np.maximum(done, 0), 1).sum(axis=0)
+    middle = (tick + motion.step_ticks - ticks_left) * motion.span - 0.5
+    amplitude_deg = np.minimum(np.abs(saccades.way_deg), LARGEST_SACCADE_DEG)
+    duration = (SACCADE_MS + SACCADE_MS_PER_DEG * amplitude_deg) / trace.period_ms
+    end = middle + (1 - HALF_WAY) * duration
+    rest = np.maximum(end + WOBBLE_MS / trace.period_ms, saccades.stop - 1)
+    bounds: Indices = np.ceil([end - duration, end, rest]).astype(np.intp)
+    if motion.span == 1:
+        # In quiet data, a sample from which the eye does not stir shows that it has landed.
+        landing = saccades.stop - 1
+        stir_deg = motion.distance_deg.take([landing + 1, landing + 2], mode="clip").max(axis=0)
+        landed = np.maximum(stir_deg, 2 * motion.noise_deg[tick // motion.block]) < STILL_DEG
+        bounds[:, landed] = np.minimum(bounds, landing - [[1], [0], [0]])[:, landed]
+    return bounds
+
+
+def _paint_blinks(
+    codes: Codes, trace: Trace, motion: Motion, start: Indices, stop: Indices
+) -> None:
     """Mark each loss of the eye, until the slow drift of the opening lid has ended."""
-    if not len(blinks.start):
+    if not len(start):
         return
-    index, offset = members(blinks.stop, blinks.stop + trace.samples_in(LID_MS))
-    index = np.minimum(index, len(trace) - 1)
+    tick = stop[:, None] // motion.span + np.arange(round(LID_MS / 1000 / motion.tick_s))
+    tick = np.minimum(tick, len(motion.ticks_deg) - 1)
     drift_deg = np.maximum(
-        MOVING_DEG_S * motion.step_span_s, MOVING_NOISE * motion.step_noise_deg[index]
+        MOVING_DEG_S * motion.step_ticks * motion.tick_s,
+        MOVING_NOISE * motion.step_noise_deg[tick // motion.block_ticks],
     )
-    still = (motion.step_deg[index] < drift_deg).reshape(len(offset), -1)
+    still = np.abs(motion.after_deg[tick] - motion.before_deg[tick]) < drift_deg
     still[:, -1] = True
-    stop = blinks.stop + still.argmax(axis=1)
-    start, stop = joined(blinks.start, stop, within=trace.samples_in(SHORTEST_FIXATION_MS))
+    stop = np.maximum.accumulate(np.minimum(stop + still.argmax(axis=1) * motion.span, len(trace)))
+    start, stop = joined(start, stop, within=trace.samples_in(SHORTEST_FIXATION_MS))
     paint(codes, start, stop, trace.blink_or_other(start, stop))
-
-
-def _within(values: Indices, least: Indices | int, most: int) -> Indices:
-    return np.minimum(np.maximum(values, least), most)

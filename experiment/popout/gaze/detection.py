@@ -8,7 +8,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from popout.errors import InputError
 from popout.gaze import adaptive, thresholds
-from popout.gaze.trace import KINDS, OTHER, Codes, Indices, Trace, make_trace
+from popout.gaze.runs import Codes, Indices
+from popout.gaze.trace import KINDS, OTHER, Trace, make_trace
+
+_SHORTEST_MS = 30  # a recording shorter than this holds no event
 
 
 class Preset(NamedTuple):
@@ -70,6 +73,6 @@ def _classify(
     if preset not in PRESETS:
         raise InputError(f"There is no preset {preset!r}. Choose from: {', '.join(PRESETS)}.")
     trace = make_trace(time_ms, x_deg, y_deg)
-    if trace.lost.all():
+    if len(trace.lost) == len(trace) or len(trace) * trace.period_ms < _SHORTEST_MS:
         return trace, np.full(len(trace), OTHER, np.uint8)
     return trace, PRESETS[preset].classify(trace)

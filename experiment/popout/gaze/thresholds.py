@@ -4,16 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from popout.gaze.trace import (
-    FIXATION,
-    OTHER,
-    SACCADE,
-    Codes,
-    Points,
-    Trace,
-    paint,
-    runs,
-)
+from popout.gaze.runs import Codes, paint, runs, runs_of
+from popout.gaze.trace import FIXATION, OTHER, SACCADE, Points, Trace, moving_mean, shifts
 
 SHORTEST_FIXATION_MS = 80
 DISPERSION_DEG = 2
@@ -30,12 +22,15 @@ DESCRIPTION = (
 
 def classify(trace: Trace) -> Codes:
     span = trace.samples_in(SPEED_MS)
-    fast = np.abs(trace.shift_deg(span)) > SACCADE_DEG_S * span * trace.period_ms / 1000
+    shift_deg = shifts(moving_mean(trace.position_deg, span), span, len(trace))
+    fast = np.abs(shift_deg) > SACCADE_DEG_S * span * trace.period_ms / 1000
     codes = np.where(fast, SACCADE, OTHER).astype(np.uint8)
-    start, stop = runs(trace.lost)
+    start, stop = runs_of(trace.lost)
     paint(codes, start, stop, trace.blink_or_other(start, stop))
+    still = ~fast
+    still[trace.lost] = False
     shortest = int(np.ceil(SHORTEST_FIXATION_MS / trace.period_ms - 0.05))
-    for begin, end in zip(*runs(~fast & ~trace.lost), strict=True):
+    for begin, end in zip(*runs(still), strict=True):
         for first, stop_at in _within_dispersion(trace.position_deg[begin:end], shortest):
             codes[begin + first : begin + stop_at] = FIXATION
     return codes
@@ -45,7 +40,7 @@ def _within_dispersion(position_deg: Points, shortest: int) -> Iterator[tuple[in
     """Yield the fixations that I-DT finds (Salvucci and Goldberg 2000), one sample apart."""
     first, reach = 0, 8 * shortest
     while first + shortest <= len(position_deg):
-        window = position_deg[first : first + reach].view(float).reshape(-1, 2)
+        window = position_deg[first : first + reach].view(np.float32).reshape(-1, 2)
         extent = np.maximum.accumulate(window) - np.minimum.accumulate(window)
         length = int((extent[:, 0] + extent[:, 1]).searchsorted(DISPERSION_DEG, side="right"))
         if length == reach:
