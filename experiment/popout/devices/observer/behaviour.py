@@ -20,6 +20,26 @@ SACCADE_MS = 33  # of a typical saccade; a look lasts this much longer than its 
 SET_SIZE_TYPE = 6  # its level is a number of items, not a contrast
 SIZE_TYPE = 11  # its contrast is nil at the middle level
 
+_ANGLES = 0, 9.59, 19.47, 30, 41.81, 56.44, 90
+#: The observer's sensitivity, by type: the paper's levels are evenly spaced in strength. It does
+#: not follow the catalogue, so that a level that is made easier is easier for the observer too.
+PAPER_LEVELS: dict[int, tuple[float, ...]] = {
+    1: (180, 135, 105, 75, 45, 30, 15),
+    2: _ANGLES,
+    3: (1.02, 1.22, 1.51, 1.97, 2.33, 2.82, 3.64),
+    4: (3, 5, 7, 8, 9, 10),
+    5: (2.5, 7.5),
+    7: (1.25, 1.67, 2.08, 2.5, 3.33, 4.17, 5),
+    8: (1.5, 1.8),
+    9: (0, 0.1168, 0.2395, 0.375, 0.5334, 0.7313, 1),
+    10: (0, 0.5),
+    11: (0.75, 1, 1.25, 1.5, 2, 2.5, 3),
+    12: _ANGLES,
+    13: (0, 33.56, 48.19, 60, 70.53, 80.41, 90),
+    14: _ANGLES,
+    15: (0, 4.26, 8.65, 13.33, 18.58, 25.09, 40),
+}
+
 
 class Look(NamedTuple):
     """A saccade to a place and the fixation there, with a key press at the end if one is named."""
@@ -33,7 +53,12 @@ def strength_of(entry: Entry) -> float:
     """Say how far the target stands out, from 0 to 1."""
     if entry.psi is None:
         return 0.7 if entry.discriminable else 0.0
-    return abs(2 * entry.psi - 1) if entry.type == SIZE_TYPE else entry.psi
+    psi = entry.psi
+    if entry.level_value is not None and (levels := PAPER_LEVELS.get(entry.type)):
+        order = slice(None, None, 1 if levels[0] < levels[-1] else -1)
+        ranks = np.linspace(0, 1, len(levels))
+        psi = float(np.interp(entry.level_value, levels[order], ranks[order]))
+    return abs(2 * psi - 1) if entry.type == SIZE_TYPE else psi
 
 
 class Behaviour:

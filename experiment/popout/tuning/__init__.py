@@ -1,0 +1,1 @@
+"""Turn pilot recordings into a recommendation for the trigger and the levels."""

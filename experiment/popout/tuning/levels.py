@@ -1,0 +1,84 @@
+"""Propose levels that span the range between a subtype's floor and its ceiling."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from popout.errors import InputError
+from popout.stimuli.catalogue import Catalogue, Levels, levels_of
+from popout.tuning.difficulty import Difficulty
+
+SET_SIZE_TYPE = 6
+
+
+class LevelAdvice(NamedTuple):
+    """One of: too little data, keep, respace, by hand."""
+
+    verdict: str
+    reason: str
+    current: Levels | None = None
+    proposed: tuple[float, ...] | None = None
+    proposed_contrasts: tuple[float, ...] | None = None
+
+
+def advise_levels(difficulty: Difficulty, catalogue: Catalogue) -> LevelAdvice:
+    """Move only levels that are wasted, and never beyond the contrasts that were tested."""
+    if difficulty.finding is None:
+        return LevelAdvice("too little data", "Fewer than three levels were shown.")
+    if difficulty.more_trials:
+        return LevelAdvice(
+            "too little data",
+            f"Needs about {difficulty.more_trials} more trials, "
+            f"or {difficulty.more_participants} more of such participants.",
+        )
+    if difficulty.entry.type == SET_SIZE_TYPE:
+        return LevelAdvice("keep", "Its levels are set sizes, where a flat curve is a result.")
+    marks = difficulty.marks(difficulty.contrasts)
+    if np.median(difficulty.finding.at([1])) < 0.5:
+        return LevelAdvice("by hand", "Even the easiest level is mostly missed. Add easier ones.")
+    if marks[0] == "ceiling":
+        return LevelAdvice("by hand", "Even the hardest level is at the ceiling. Add harder ones.")
+
+    try:
+        current = levels_of(catalogue, difficulty.entry.type, difficulty.entry.subtype)
+    except InputError:
+        return _by_hand(difficulty, "It is not in the catalogue")
+    pairs = {(answer.entry.level_value, answer.contrast) for answer in difficulty.answers}
+    values, contrasts = np.array(sorted(pair for pair in pairs if pair[0] is not None)).T
+    if not (_ordered(contrasts) and _ordered(np.array(current.values))):
+        return _by_hand(difficulty, "Its contrast does not follow its levels in order")
+    if not values[0] <= min(current.values) <= max(current.values) <= values[-1]:
+        return LevelAdvice("too little data", "Not all of the catalogue's levels were shown.")
+
+    now = difficulty.marks(np.interp(current.values, values, contrasts))
+    # One level at each end is wanted, to pin the curve down.
+    first, last = max(now.count("floor") - 1, 0), len(now) - max(now.count("ceiling"), 1)
+    if (first, last) == (0, len(now) - 1):
+        return LevelAdvice("keep", "No level is wasted.", current)
+    # A level without contrast is the control, and stays.
+    control = int(first > 0 and np.interp(current.values[0], values, contrasts) == 0)
+    if control and (first, last) == (1, len(now) - 1):
+        return LevelAdvice("keep", "Only the control and one more level are at the floor.", current)
+    ranks = [0] * control + np.linspace(first, last, len(now) - control).tolist()
+    spaced = np.interp(ranks, range(len(now)), current.values)  # keeps the catalogue's spacing
+    proposed = tuple(float(round(v) if current.whole else f"{v:.4g}") for v in spaced.tolist())
+    if not _ordered(np.array(proposed)):
+        return _by_hand(difficulty, "There is no room for as many distinct levels")
+    wasted = [f"{now.count(m)} at the {m}" for m in ("floor", "ceiling") if now.count(m) > 1]
+    reason = f"Of {len(now)} levels, {' and '.join(wasted)}."
+    new_contrasts = tuple(np.interp(proposed, values, contrasts).tolist())
+    return LevelAdvice("respace", reason, current, proposed, new_contrasts)
+
+
+def _ordered(values: np.ndarray) -> bool:
+    steps = np.diff(values)
+    return bool((steps > 0).all() or (steps < 0).all())
+
+
+def _by_hand(difficulty: Difficulty, why: str) -> LevelAdvice:
+    marks = difficulty.marks(difficulty.contrasts)
+    first, last = max(marks.count("floor") - 1, 0), -max(marks.count("ceiling"), 1)
+    if (first, last) == (0, -1):
+        return LevelAdvice("keep", "No level is wasted.")
+    span = f"{difficulty.contrasts[first]:.3g} to {difficulty.contrasts[last]:.3g}"
+    return LevelAdvice("by hand", f"{why}. Choose contrasts from {span} ({difficulty.unit}).")
