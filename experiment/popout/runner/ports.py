@@ -25,7 +25,8 @@ def host_us() -> int:
 class Display(Protocol):
     screen: Screen
     scale: float  # physical pixels per pixel of ``screen``; below 1 only in a rehearsal
-    frame_us: float
+    frame_us: float  # as lately measured
+    sizes_px: dict[str, tuple[int, int]]  # of the "window" and the "framebuffer"
 
     def prepare(self, scene: Scene) -> None:
         """Do the slow work for ``scene`` now, without changing what is shown."""
@@ -48,7 +49,7 @@ class Keyboard(Protocol):
 
 
 class Command(NamedTuple):
-    """The operator's wish: pause, resume, recalibrate, skip, quit, accept, override, mark, note."""
+    """One of pause, resume, recalibrate, skip, quit, accept, override, mark, note and typed."""
 
     name: str
     text: str = ""
@@ -125,6 +126,9 @@ class Tracker(ABC):
     @abstractmethod
     def read_clock(self) -> ClockPair | None:
         """Pair the two clocks as tightly as 100 ms allow. Never called during an image."""
+
+    def see(self, scene: Scene, host_us: int) -> None:
+        """Called at the first flip of each scene. Only a simulated participant needs it."""
 
     def calibrate(self, stage: Stage) -> NativeCalibration:
         return NativeCalibration(True, {})

@@ -43,3 +43,7 @@ class Scene:
     text: str = ""
     pictures: tuple["Path | Image", ...] = ()  # at their own size, in a row under the text
     awaits_key: str | None = None  # the key that the participant is asked to press
+
+    @property
+    def is_blank(self) -> bool:
+        return not (self.stimulus or self.dot or self.text or self.pictures)

@@ -33,6 +33,7 @@ class LogFile:
             raise self._fail(error) from error
 
     def close(self) -> None:
+        self._failure = self._failure or RecordError(f"{self.path} is already closed.")
         self._file.close()
 
     def _fail(self, error: OSError) -> RecordError:

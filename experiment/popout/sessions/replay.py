@@ -19,7 +19,7 @@ def seen_points(trial: Trial, gaze: Gaze) -> list[GazePoint]:
 
 
 def searches(record: Record) -> Iterator[tuple[Trial, list[GazePoint]]]:
-    """Yield each search trial that has an end, with its samples. One gaze file is read at a time."""
+    """Yield each search trial that has an end, with its samples. Files are read one at a time."""
     ended = (trial for trial in record.trials if trial.searched and trial.last_seq is not None)
     for name, trials in groupby(ended, key=lambda trial: trial.gaze_file):
         gaze = record.gaze(name)

@@ -22,7 +22,7 @@ Schedule = dict[str, list[PlannedBlock]]
 
 
 def draw_schedule(protocol: Protocol, stimuli: StimulusSet, participant: str) -> Schedule:
-    """Give session 1 one block of every family and session 2 the rest. Empty sessions are left out."""
+    """Give session 1 one block of every family and session 2 the rest; leave out empty ones."""
     rng = random.Random(f"{protocol.seed}/{participant.lower()}")
     limit = protocol.subset.trials_per_block
     first: list[PlannedBlock] = []

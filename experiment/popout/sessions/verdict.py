@@ -1,4 +1,4 @@
-"""Whether a session is usable, in the figures that an operator needs before the participant leaves."""
+"""Whether a session is usable, in the figures to see before the participant leaves."""
 
 from typing import NamedTuple
 
