@@ -12,3 +12,13 @@ sample_rate_hz: 50
 link_latency_ms: 0      # the shortest time from the eye to this PC, if you know it
 correct_gamma: false    # see `popout monitor`
 head_restraint: chin rest
+options:
+  address: 127.0.0.1          # of the PC that runs iView X
+  command_port: 4444          # iView X listens here
+  listen_port: 5555           # iView X sends here
+  save_folder: C:/popout-data # on the iView X PC; make it first, as iView X reports no failure
+  calibration_points: 9       # 2, 5 or 9; a Hi-Speed also takes 13
+  check_level: 2              # how strictly iView X accepts a point, from 0 to 3
+  native_validation: true     # also run and record iView X's own validation
+  reply_timeout_s: 3
+  point_timeout_s: 20
