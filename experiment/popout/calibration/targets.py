@@ -115,7 +115,7 @@ def _room(record: MonitorRecord) -> Comparison:
 
 
 def _length(key: str, ruler_mm: float | None, rig: Rig) -> Comparison:
-    name, rig_mm = f"Ruler, {key.removesuffix('_mm')}", getattr(rig, key)
+    name, rig_mm = f"{key.removesuffix('_mm').capitalize()} by the ruler", getattr(rig, key)
     if ruler_mm is None:
         option = key.replace("_", "-")
         return Comparison(name, None, f"the rig says {rig_mm:g} mm", f"Give --{option}.")

@@ -101,7 +101,7 @@ def _monitor(rig: Rig, record: MonitorRecord | None) -> Finding:
         f"{max(0, int(record.age_days))} days old (limit {MAX_RECORD_DAYS}); "
         f"{record.grey.peak_cd_m2:.0f} cd/m2, gamma {record.grey.gamma:.2f}"
         f"{', corrected to 2.2' if rig.correct_gamma else ''}"
-        f"{'; off target: ' if off else ''}{'; '.join(off)}"
+        f"{'; off target: ' if off else ''}{', '.join(off)}"
     )
     return _finding("Monitor record", record.age_days < MAX_RECORD_DAYS, detail, fix)
 
