@@ -60,11 +60,11 @@ def standing_of(person: Participant) -> Standing:
         damage = None
     except UNREADABLE as error:
         planned, enrolled_on, damage = list(SESSIONS), "", describe_damage(error, person.folder)
-    sessions = [_progress(Record(person.session_folder(session))) for session in planned]
+    sessions = [progress_of(Record(person.session_folder(session))) for session in planned]
     return Standing(person.id, enrolled_on, sessions, damage)
 
 
-def _progress(record: Record) -> Progress:
+def progress_of(record: Record) -> Progress:
     try:
         return Progress(record.session, read_verdict(record) if record.exists else None)
     except UNREADABLE as error:
