@@ -128,7 +128,7 @@ class _Blur:
 
     def __init__(self, length: int, sigma_px: float) -> None:
         self.length = length
-        self.reach = int(_CUT_SIGMAS * sigma_px + 0.5)
+        self.reach = int(min(_CUT_SIGMAS * sigma_px + 0.5, length))
         offsets = np.arange(1 - length, length)
         bell = np.exp(-0.5 * (offsets / sigma_px) ** 2) if self.reach else np.ones(len(offsets))
         bell[abs(offsets) > self.reach] = 0

@@ -1,0 +1,1 @@
+"""Scoring saliency models against the recordings, the masks and psychophysics."""
