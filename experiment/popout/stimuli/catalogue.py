@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
+from types import GenericAlias
 from typing import Annotated, Any, NamedTuple
 
 from pydantic import Field, create_model, model_validator
@@ -59,7 +60,9 @@ def load_catalogue(path: Path) -> Catalogue:
 
 @cache
 def _model(kinds: tuple[tuple[str, Any], ...]) -> type[Catalogue]:
-    fields: dict[str, Any] = {key: (dict[SubtypeName, kind], {}) for key, kind in kinds}
+    fields: dict[str, Any] = {
+        key: (GenericAlias(dict, (SubtypeName, kind)), {}) for key, kind in kinds
+    }
     types = create_model("Types", __base__=Settings, **fields)
     return create_model("Catalogue", __base__=Catalogue, types=(types, ...))
 

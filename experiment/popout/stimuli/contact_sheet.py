@@ -52,7 +52,7 @@ class ContactSheet:
             left, top = place % _COLUMNS * width_px + _GAP_PX, place // _COLUMNS * height_px
             sheet.paste(tile, (left, top + _LABEL_PX))
             lines = [
-                line[:27]
+                line[:26]
                 for line in label.encode("latin-1", "replace").decode("latin-1").split("\n")
             ]
             pen.text((left, top), "\n".join(lines), "black", font, spacing=0)

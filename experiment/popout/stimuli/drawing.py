@@ -59,12 +59,13 @@ def render(items: Sequence[Item], canvas: Screen, background: Rgb = WHITE) -> Im
 def _channel(items: Sequence[Item], canvas: Screen, background: Rgb, channel: int) -> Image.Image:
     paper = background[channel]
     pixels = np.full((canvas.height_px, canvas.width_px), paper, np.uint8)
+    lighter_and_darker = len({item.rgb[channel] > paper for item in items}) == 2
     for item in items:
         ink = item.rgb[channel]
         sprite = _sprite(item.shape, canvas.px_per_deg, paper, ink)
         under, sprite = _overlap(pixels, sprite, centre_px(item.at_deg, canvas.px_per_deg))
         stronger = np.maximum if ink > paper else np.minimum
-        np.copyto(under, stronger(under, sprite), where=sprite != paper)
+        stronger(under, sprite, out=under, where=sprite != paper if lighter_and_darker else True)
     return Image.fromarray(pixels)
 
 

@@ -20,7 +20,7 @@ from popout.stimuli.manifest import StimulusSet
 from popout.stimuli.stage import Stage
 from popout.stimuli.store import install
 from popout.stimuli.subtype import Subtype
-from popout.stimuli.writer import SetWriter
+from popout.stimuli.writer import SetWriter, level_columns
 from popout.study import StudyFolder
 
 
@@ -44,9 +44,7 @@ def generate_set(
         catalogue = catalogue.model_copy(update={"seed": seed})
     rig = rig if isinstance(rig, Rig) else study.rig(rig)
     margin_deg = study.protocol().dwell.aoi_margin_deg
-    canvas = catalogue.layout.canvas(rig.px_per_deg)
-    if problem := fit_problem((canvas.width_px, canvas.height_px), rig.px_per_deg, rig):
-        raise SetupError(problem)
+    require_fit(catalogue, rig)
 
     def build(folder: Path) -> None:
         writer = SetWriter(folder, rig.px_per_deg, margin_deg)
@@ -59,6 +57,12 @@ def generate_set(
         )
 
     return install(study, build)
+
+
+def require_fit(catalogue: Catalogue, rig: Rig) -> None:
+    canvas = catalogue.layout.canvas(rig.px_per_deg)
+    if problem := fit_problem((canvas.width_px, canvas.height_px), rig.px_per_deg, rig):
+        raise SetupError(problem)
 
 
 def _experiment_jobs(catalogue: Catalogue) -> Iterator[Job]:
@@ -80,7 +84,7 @@ def training_jobs(catalogue: Catalogue) -> Iterator[Job]:
 def stage_for(image_id: str, catalogue: Catalogue, px_per_deg: float) -> Stage:
     """Seed an image by its ID, so that adding or changing one alters no other."""
     digest = hashlib.sha256(f"{catalogue.seed} {image_id}".encode()).digest()
-    return Stage(catalogue.layout, px_per_deg, np.random.default_rng(list(digest)))
+    return Stage(catalogue.layout, px_per_deg, np.random.default_rng(int.from_bytes(digest, "big")))
 
 
 def write_slide(
@@ -109,7 +113,6 @@ def _draw(job: Job, stage: Stage, writer: SetWriter, slide: dict[str, str]) -> N
     subtype, scale = job.subtype, stage.px_per_deg
     value = subtype.levels[job.level - 1]
     picture = subtype.draw(value, stage)
-    psi = (job.level - 1) / (len(subtype.levels) - 1) if len(subtype.levels) > 1 else None
     target_px = None
     if box := picture.target_deg:
         x_px, y_px = centre_px(box.centre, scale)
@@ -126,14 +129,12 @@ def _draw(job: Job, stage: Stage, writer: SetWriter, slide: dict[str, str]) -> N
         type=subtype.number,
         type_name=subtype.title,
         subtype=job.name,
-        level=job.level,
+        **level_columns(job.level, len(subtype.levels)),
         level_value=value,
         task=job.task,
-        psi=None if psi is None else round(psi, 4),
         contrast=round(picture.contrast, 4),
         contrast_unit=subtype.contrast_unit,
         paper_label=picture.paper_label,
-        difficulty=None if psi is None else "easy" if psi > 0.5 else "hard",
         discriminable=picture.discriminable,
         **slide,
     )

@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import json
 import math
 import zlib
 from collections.abc import Sequence
@@ -89,13 +90,27 @@ class SetWriter:
         """Write the manifest, and beside it ``source``: where the set came from."""
         rows = [list(Entry.model_fields), *(list(dict(entry).values()) for entry in self._entries)]
         write_whole(self._folder / MANIFEST, format_rows(rows))
-        write_json(self._folder / ITEMS, self._items)
+        write_whole(self._folder / ITEMS, json.dumps(self._items))
         self._sheet.save(self._folder / CONTACT_SHEET)
         write_json(self._folder / SOURCE, {"id": StimulusSet.read(self._folder).id, **source})
 
 
+def level_columns(level: int, levels: int) -> dict[str, Any]:
+    """Place a level, counted from 1, on its series; the upper half is easy.
+
+    >>> level_columns(4, 7)
+    {'level': 4, 'psi': 0.5, 'difficulty': 'hard'}
+    """
+    if levels == 1:
+        return {"level": level}
+    psi = (level - 1) / (levels - 1)
+    return {"level": level, "psi": round(psi, 4), "difficulty": "easy" if psi > 0.5 else "hard"}
+
+
 def _png(image: Image.Image) -> bytes:
     """Encode with run lengths only: the cheapest search, and it suits plain backgrounds."""
+    if image.mode == "L":  # a palette whose index is the grey skips Pillow's costly row filters
+        image = image.convert("P")
     content = io.BytesIO()
     image.save(content, "PNG", compress_level=1, compress_type=zlib.Z_RLE)
     return content.getvalue()

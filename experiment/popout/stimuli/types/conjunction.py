@@ -14,7 +14,7 @@ class Conjunction(Subtype):
     number = 6
     title = "feature and conjunctive search"
     level_unit = "distractors"
-    level_range = (1, 200)
+    level_range = (1, 70)
     whole_levels = True
     contrast_unit = "distractors"
 

@@ -11,7 +11,7 @@ class Contour(Subtype):
     title = "contour integration"
     task = "free_viewing"
     level_unit = "bars in the contour"
-    level_range = (2, 100)
+    level_range = (2, 13)
     whole_levels = True
     contrast_unit = "bars"
 

@@ -21,7 +21,7 @@ class CornerAngle(Subtype):
     title = "corner angle"
     task = "free_viewing"
     level_unit = "deg of apex angle"
-    level_range = (10, 180)
+    level_range = (12, 180)
 
     half_width_deg: Length
     ramp_deg: Length

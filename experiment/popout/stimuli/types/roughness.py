@@ -22,6 +22,7 @@ _TOOL_RADIUS_PX, _TOOL_DEPTH_PX, _TOOL_STEP_PX = 24.4, 2, 0.05
 _DENT_DEG = 0.7
 _SLANT = math.radians(60)
 _ALBEDO = 0.8
+_ROWS_AT_ONCE = 32  # few enough to stay in the processor's cache
 
 
 class Roughness(Subtype):
@@ -64,13 +65,17 @@ def _log_frequencies(side_px: int) -> Surface:
 def _noise(side_px: int, exponent: float, rms_px: float, rng: np.random.Generator) -> Surface:
     """Return heights whose Fourier amplitude is exactly f ** -exponent, with random phase."""
     amplitude = np.exp(-exponent * _log_frequencies(side_px))
-    phase = rng.random(amplitude.shape, np.float32) * (2 * math.pi)
+    phase = rng.random(amplitude.shape, np.float32)
+    phase *= 2 * math.pi
     # These two columns hold their own mirror images, so their phase must be odd.
     phase[:, [0, -1]] -= phase[-np.arange(side_px)[:, None], [0, -1]]
     spectrum = np.empty(amplitude.shape, np.complex64)
-    spectrum.real, spectrum.imag = amplitude * np.cos(phase), amplitude * np.sin(phase)
-    surface: Surface = np.fft.irfft2(spectrum, norm="ortho").astype(np.float32, copy=False)
-    surface *= rms_px / math.sqrt(np.square(surface).mean())
+    np.multiply(amplitude, np.cos(phase), out=spectrum.real)
+    np.multiply(amplitude, np.sin(phase, out=phase), out=spectrum.imag)
+    np.fft.ifft(spectrum, axis=0, norm="ortho", out=spectrum)
+    surface: Surface = np.fft.irfft(spectrum, norm="ortho").astype(np.float32, copy=False)
+    power = np.einsum("ij,ij->i", surface, surface).sum(dtype=np.float64) / surface.size
+    surface *= rms_px / math.sqrt(power)
     return surface
 
 
@@ -89,10 +94,12 @@ def _press(surface: Surface, at_px: tuple[int, int], volume_px3: float) -> None:
 
 def _shade(surface: Surface, width_px: int, height_px: int) -> NDArray[np.uint8]:
     """Light the surface by Lambert's law. It repeats, so the last pixels have neighbours too."""
-    wrapped = np.pad(surface, (0, 1), mode="wrap")
-    heights = wrapped[:height_px, :width_px]
-    right = wrapped[:height_px, 1 : width_px + 1] - heights
-    down = wrapped[1 : height_px + 1, :width_px] - heights
-    light = (down * math.sin(_SLANT) + math.cos(_SLANT)) / np.sqrt(1 + right**2 + down**2)
-    grey: NDArray[np.uint8] = (light.clip(min=0) * (255 * _ALBEDO) + 0.5).astype(np.uint8)
+    grey = np.empty((height_px, width_px), np.uint8)
+    for top in range(0, height_px, _ROWS_AT_ONCE):
+        rows = np.arange(top, min(top + _ROWS_AT_ONCE, height_px) + 1)
+        heights = surface.take(rows, axis=0, mode="wrap")
+        right = (np.roll(heights, -1, axis=1) - heights)[:-1, :width_px]
+        down = np.diff(heights[:, :width_px], axis=0)
+        light = (down * math.sin(_SLANT) + math.cos(_SLANT)) / np.sqrt(1 + right**2 + down**2)
+        grey[top : top + _ROWS_AT_ONCE] = light.clip(min=0) * (255 * _ALBEDO) + 0.5
     return grey
