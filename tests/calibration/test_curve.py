@@ -45,10 +45,12 @@ def test_gamma_comes_back_through_a_meters_noise(gamma, share, floor_cd_m2):
         assert grey(values.round(2)).gamma == pytest.approx(gamma, abs=0.02)
 
 
-def test_an_srgb_monitor_is_near_the_target():
-    share = LEVELS / 255
+@pytest.mark.parametrize("count", [5, 6, 9, 18])
+def test_an_srgb_monitor_is_near_the_target(count):
+    levels = np.linspace(0, 255, count).round()
+    share = levels / 255
     linear = np.where(share < 0.04045, share / 12.92, ((share + 0.055) / 1.055) ** 2.4)
-    assert grey(0.2 + 160 * linear).gamma == pytest.approx(2.2, abs=0.08)
+    assert grey(0.2 + 160 * linear, levels).gamma == pytest.approx(2.2, abs=0.08)
 
 
 def test_order_and_repeats_make_no_difference():

@@ -75,6 +75,12 @@ def test_bad_input_is_named_and_leaves_no_record(empty_study, text, options, mes
     assert not empty_study.monitor_records.exists()
 
 
+def test_a_monitor_that_clips_is_judged_by_its_real_white(empty_study):
+    rows = [f"{n},{0.3 + 160 * min(1, n / 235) ** 2.2:.2f}\n" for n in range(0, 256, 15)]
+    output = monitor(empty_study, "level,luminance_cd_m2\n" + "".join(rows))
+    assert "on target Peak luminance white is 160.3" in output and "OFF TARGET Shape" in output
+
+
 def test_records_belong_to_one_rig_and_are_never_replaced(empty_study):
     monitor(empty_study, table(2.0), "--rig", "SMI-red")
     rig = empty_study.rig("smi-red")

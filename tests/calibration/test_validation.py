@@ -134,7 +134,7 @@ def test_any_samples_give_a_result_that_can_be_logged_and_drawn(limits):
     @given(st.lists(st.builds(Sample, st.integers(0, 10**6), *[value] * 6), max_size=12))
     def check(samples):
         result = judge([measure_point(samples, POINTS[0], SCREEN, 8)], limits)
-        assert 0 <= json.loads(json.dumps(result.as_event(), allow_nan=False))["left"]["loss_share"]
+        assert json.loads(json.dumps(result.as_event(), allow_nan=False))["left"]["loss_share"] >= 0
         assert draw_validation(result, SCREEN, 200).width == 200
 
     check()

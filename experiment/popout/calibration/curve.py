@@ -133,7 +133,8 @@ def _refuse_slips(ramp: dict[int, list[float]], shares: Floats, values: Floats, 
     odd = min(range(len(fits)), key=lambda index: fits[index].noise)
     expected, level = float(fits[odd].at(shares)[odd]), sorted(ramp)[odd]
     scatter = fits[odd].noise * float(np.exp(np.log(weights).mean()) / weights[odd])
-    if abs(values[odd] - expected) > max(12 * scatter, 0.15 * expected + 0.01 * top):
+    slack = 0.15 * expected + 0.2 * top / len(values)  # few readings say little about the next
+    if abs(values[odd] - expected) > max(12 * scatter, slack):
         given = max(ramp[level], key=lambda value: abs(value - expected))
         raise InputError(
             f"{where}: level {level} reads {given:g} cd/m2, but the other readings put it near "

@@ -3,6 +3,7 @@
 import glob
 from datetime import datetime, timezone
 from pathlib import Path
+from statistics import fmean
 from typing import Annotated, Literal
 
 import numpy as np
@@ -74,6 +75,18 @@ class MonitorRecord(Surroundings):
         """Return the rig with each length that was measured in place of its own."""
         lengths = self.model_dump(include=set(LENGTHS), exclude_none=True)
         return rig.model_copy(update=lengths)
+
+    def full_cd_m2(self, channel: Channel) -> float | None:
+        """Return what a channel read at level 255, if it was read there."""
+        values = [
+            r.luminance_cd_m2 for r in self.readings if (r.channel, r.level) == (channel, 255)
+        ]
+        return fmean(values) if values else None
+
+    @property
+    def white_cd_m2(self) -> float:
+        """White as it was read: the fitted peak overshoots on a monitor that clips."""
+        return self.full_cd_m2("grey") or self.grey.peak_cd_m2
 
     @property
     def age_days(self) -> float:

@@ -9,7 +9,6 @@ from popout.calibration.monitor import (
     LENGTHS,
     PRIMARIES,
     TARGET_GAMMA,
-    Channel,
     MonitorRecord,
     correction_table,
 )
@@ -38,8 +37,8 @@ def compare(record: MonitorRecord, rig: Rig) -> list[Comparison]:
     return [
         Comparison(
             "Peak luminance",
-            abs(grey.peak_cd_m2 / PEAK_CD_M2 - 1) <= PEAK_SHARE,
-            f"{grey.peak_cd_m2:.2f} cd/m2; the target is {PEAK_CD_M2}",
+            abs(record.white_cd_m2 / PEAK_CD_M2 - 1) <= PEAK_SHARE,
+            f"white is {record.white_cd_m2:.1f} cd/m2; the target is {PEAK_CD_M2}",
             "Change the monitor's brightness, and measure again.",
         ),
         _gamma(record, rig),
@@ -76,16 +75,11 @@ def _gamma(record: MonitorRecord, rig: Rig) -> Comparison:
 
 def _sum_of_primaries(record: MonitorRecord) -> list[Comparison]:
     """Colours come out as meant only if red, green and blue add up to white."""
-    full: dict[Channel, float] = {
-        reading.channel: reading.luminance_cd_m2
-        for reading in record.readings
-        if reading.level == 255
-    }
-    if not all(name in full for name in PRIMARIES):
+    full = {name: value for name in PRIMARIES if (value := record.full_cd_m2(name)) is not None}
+    if len(full) < len(PRIMARIES):
         return []
-    total = sum(full[name] for name in PRIMARIES) - 2 * record.grey.black_cd_m2
-    share = total / full.get("grey", record.grey.peak_cd_m2)
-    each = ", ".join(f"{name} {full[name]:.1f}" for name in PRIMARIES)
+    share = (sum(full.values()) - 2 * record.grey.black_cd_m2) / record.white_cd_m2
+    each = ", ".join(f"{name} {value:.1f}" for name, value in full.items())
     detail = f"{each} cd/m2 add up to {share:.0%} of white"
     return [Comparison("Colours", abs(share - 1) <= SUM_SHARE, detail, _PLAIN_MODE)]
 

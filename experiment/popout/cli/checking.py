@@ -23,7 +23,9 @@ Trace = Callable[[str], None]
 _Opened = TypeVar("_Opened")
 
 
-def check_all(study: StudyFolder, rig: Rig, seconds: float, trace: Trace | None) -> list[Finding]:
+def check_all(
+    study: StudyFolder, rig: Rig, seconds: float | None, trace: Trace | None
+) -> list[Finding]:
     if study.running():
         raise SetupError(
             "A session is running, and a check would take its screen and its tracker. "
@@ -48,6 +50,7 @@ def check_all(study: StudyFolder, rig: Rig, seconds: float, trace: Trace | None)
         if tracker:
             stack.callback(tracker.close)
         info = attempt("Tracker", tracker.connect) if tracker else None
+        seconds = seconds or (3 if info else 1)  # a dead tracker has kept them waiting already
         findings += check_devices(rig, window, tracker if info else None, info, seconds)
     return findings
 

@@ -99,7 +99,7 @@ def _monitor(rig: Rig, record: MonitorRecord | None) -> Finding:
     off = [row.name.lower() for row in compare(record, rig) if row.on_target is False]
     detail = (
         f"{max(0, int(record.age_days))} days old (limit {MAX_RECORD_DAYS}); "
-        f"{record.grey.peak_cd_m2:.0f} cd/m2, gamma {record.grey.gamma:.2f}"
+        f"{record.white_cd_m2:.0f} cd/m2, gamma {record.grey.gamma:.2f}"
         f"{', corrected to 2.2' if rig.correct_gamma else ''}"
         f"{'; off target: ' if off else ''}{', '.join(off)}"
     )

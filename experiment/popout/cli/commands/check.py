@@ -15,9 +15,7 @@ from popout.study import StudyFolder
 @click.option(
     "--seconds",
     type=click.FloatRange(0.5, 600),
-    default=3,
-    show_default=True,
-    help="How long to time flips and samples.",
+    help="How long to time flips and samples.  [default: 3, or 1 if no tracker answers]",
 )
 @click.option(
     "--save-exchange",
@@ -29,7 +27,7 @@ from popout.study import StudyFolder
 def command(
     study: StudyFolder,
     rig_name: str | None,
-    seconds: float,
+    seconds: float | None,
     save_exchange: Path | None,
     as_json: bool,
 ) -> None:
