@@ -141,6 +141,13 @@ def test_a_session_that_starts_during_the_build_keeps_its_set(small):
     assert contents(small.generated) == before
 
 
+def test_a_swap_that_stopped_half_way_loses_no_set(small):
+    used = enrol(small)
+    small.generated.rename(small.generated.with_name(".replaced"))
+    generate_set(small, seed=2)
+    assert not StimulusSet.find(small, used).problems()
+
+
 def test_a_kill_leaves_the_old_set_whole(small):
     before, building = contents(small.generated), small.generated.with_name(".building")
     edit_yaml(small.catalogue_file, images_per_level=50, types__size__default__levels=[1] * 50)

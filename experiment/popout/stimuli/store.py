@@ -25,7 +25,7 @@ def install(study: StudyFolder, build: Callable[[Path], None]) -> StimulusSet:
         raise SetupError("Another popout is making the stimuli. Wait until it ends.") from None
     with held:
         _refuse_while_running(study)
-        _remove(fresh, spent)  # what a killed command left
+        _clear_up(study, fresh, spent)  # what a killed command left
         try:
             build(fresh)
             new = StimulusSet.read(fresh)
@@ -37,7 +37,7 @@ def install(study: StudyFolder, build: Callable[[Path], None]) -> StimulusSet:
                 study.generated.rename(place)
             fresh.rename(study.generated)
         finally:
-            _remove(fresh, spent)
+            _clear_up(study, fresh, spent)
     return StimulusSet(study.generated, new.entries)
 
 
@@ -49,8 +49,10 @@ def _refuse_while_running(study: StudyFolder) -> None:
         )
 
 
-def _remove(*folders: Path) -> None:
-    for folder in folders:
+def _clear_up(study: StudyFolder, fresh: Path, spent: Path) -> None:
+    if spent.exists() and not study.generated.exists():  # the swap stopped half-way
+        spent.rename(study.generated)
+    for folder in (fresh, spent):
         if folder.is_symlink():
             folder.unlink()
         elif folder.exists():

@@ -100,14 +100,14 @@ class _Adopter:
         image_id = self._new_id(original.image)
         image = pictures.read_image(original.image, original.background or _BEHIND)
         mask = _mask_for(original, image.size)
-        plain = None if original.textured else pictures.plain_background(image)
-        background = original.background or plain or pictures.mean_grey(image)
         size_px = self._size_px(original.image, image.size, original.px_per_deg)
         if size_px != image.size:
             image = image.resize(size_px, Image.Resampling.LANCZOS)
             mask = pictures.resize_mask(mask, size_px)
+        plain = None if original.textured else pictures.plain_background(image)
+        background = original.background or plain or pictures.mean_grey(image)
         target_px = self._target_px(original, mask)
-        columns = original.columns | self._slide(original, image_id)
+        columns: dict[str, Any] = original.columns | self._slide(original, image_id)
         if columns["task"] == "search" and not target_px:
             columns["discriminable"] = False
         self._writer.add(
