@@ -16,7 +16,7 @@ from standin_gaze import Participant, calibration_points, now_us
 __version__ = "stand-in"
 
 SAMPLE_TYPE, STARTFIX, LOSTDATAEVENT, MISSING_DATA = 200, 7, 0x3F, -32768
-IN_IDLE_MODE, IN_RECORD_MODE = 1, 4
+IN_IDLE_MODE, IN_RECORD_MODE, IN_USER_MENU = 1, 4, 64
 EL_IDLE_MODE, EL_IMAGE_MODE, EL_SETUP_MENU_MODE, EL_CALIBRATE_MODE = 1, 2, 3, 11
 EL_RECORD_MODE = 14
 CAL_ERR_BEEP, CAL_GOOD_BEEP, CAL_TARG_BEEP = -1, 0, 1
@@ -174,6 +174,9 @@ class EyeLink:
 
     def getCurrentMode(self):
         return IN_RECORD_MODE if self._mode == EL_RECORD_MODE else IN_IDLE_MODE
+
+    def isRecording(self):
+        return 0 if self._mode == EL_RECORD_MODE else -1
 
     def setOfflineMode(self):
         self._sample()

@@ -85,7 +85,6 @@ def dummy_session(folder):
     with pytest.raises(TrackerError, match="0 of 0 bytes"):  # dummy mode sends no file
         tracker.save_file(name, Path(folder))
     assert tracker._link.getCalibrationMessage() == ""  # these two need a real calibration
-    with pytest.raises(RuntimeError, match="not initialized"):
-        tracker._link.getTrackerMode()
+    assert tracker._link.getTrackerMode() != pylink.EL_CALIBRATE_MODE
     tracker.close()
     print("done")

@@ -180,6 +180,8 @@ def test_the_file_holds_the_trial_and_text_stays_text(connect):
     recorded = {int(row[0]) for row in rows if row[1] == "SMP"}
     assert set() < recorded <= {sample.tracker_us for sample in tracker.drain()}
     assert name != tracker.begin_file('sub-é "1"/ses-1')
+    with pytest.raises(TrackerError, match="not a file of iView X"):
+        tracker.save_file("OTHER.EDF", server.folder)
     assert not any("OVR" in command for command in server.commands())
 
 

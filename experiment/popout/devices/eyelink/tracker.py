@@ -136,6 +136,7 @@ class EyeLinkTracker(Tracker):
             with attempt("stop the EyeLink's recording"):
                 self._collect()  # stopping may empty the link's queue
                 self._link.stopRecording()
+            time.sleep(0.05)  # for the samples that are still on the cable
 
     def drain(self) -> list[Sample]:
         try:
@@ -165,11 +166,10 @@ class EyeLinkTracker(Tracker):
                 )
 
     def _expect_recording(self) -> None:
-        """``isRecording`` would do, but it waits for as long as the host shows its abort menu."""
         if not self._link.isConnected():
             raise failure("read from the EyeLink", "the link is closed")
-        mode = self._link.getCurrentMode()  # 0 if unknown; then only silence can tell
-        if mode and not mode & self._pylink.IN_RECORD_MODE:
+        # isRecording() is 0 while recording. It would wait for as long as the abort menu is open.
+        if self._link.getCurrentMode() & self._pylink.IN_USER_MENU or self._link.isRecording():
             raise TrackerError("The recording was stopped on the EyeLink Host PC. Reconnect.")
 
     def read_clock(self) -> ClockPair | None:

@@ -80,6 +80,8 @@ class SmiTracker(Tracker):
 
     def save_file(self, name: str, folder: Path) -> SavedFile:
         """Have iView X write its one buffer to its own disk. It never says whether it could."""
+        if not name.endswith(".idf"):
+            raise TrackerError(f"{name} is not a file of iView X. Use the rig that recorded it.")
         path = PureWindowsPath(self.options.save_folder, name)
         self._expect_answer(self.options.reply_timeout_s)
         self._link.tell("ET_STP", f'ET_SAV "{path}"')
