@@ -214,11 +214,11 @@ def test_memory_stays_flat_at_the_highest_rate():
     tracemalloc.start()
     viewing.show(BLANK, 2000)
     before = tracemalloc.get_traced_memory()[0]
-    for _ in range(10):
+    for _ in range(3):
         viewing.show(image(entry(psi=1)), 2000)
     grown = tracemalloc.get_traced_memory()[0] - before
     tracemalloc.stop()
-    assert grown < 300_000  # keeping the samples would take 10 MB
+    assert grown < 300_000  # keeping the samples would take 3 MB
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ from popout.tuning.accuracy import Accuracy
 from popout.tuning.trigger import Setting, Tally
 
 MIN_TARGETS = 60  # with no error in this many, the true rate is below 5 % (the rule of three)
+TOLERABLE_SHARE = 0.05
 SLACK_SHARE = 0.01  # of the trials: settings this close in errors are taken to be equally good
 _STEPS = 200, 0.25, 40, 350, 0.1  # changes of each part of a setting that count as equally large
 _WORDS = (
@@ -55,12 +56,10 @@ def _error_deg(row: Accuracy) -> float:
     return max(row.opening_error_deg or 0, row.closing_error_deg or 0)
 
 
-def advise_trigger(
-    tallies: Mapping[Setting, Tally], current: Setting, recorded: Setting
-) -> TriggerAdvice:
+def advise_trigger(tallies: Mapping[Setting, Tally], current: Setting) -> TriggerAdvice:
     """Keep the protocol's setting unless another clearly makes fewer errors.
 
-    A trial that a setting cannot be judged on counts against it as an error.
+    A true find that a setting cannot be shown to make counts against it as an error.
     """
     counts = tallies[current].counts
     targets = counts["found"] + counts["not_found"] + counts["cannot_tell"] - counts["no_target"]
@@ -71,24 +70,31 @@ def advise_trigger(
                 f"Record {MIN_TARGETS - targets} more before you change the trigger."
             ]
         )
-    cut_anyway = tallies[recorded].counts["cannot_tell"]
-    unknown = {s: max(tally.counts["cannot_tell"] - cut_anyway, 0) for s, tally in tallies.items()}
-    cost = {s: tallies[s].errors + unknown[s] for s in tallies if None not in s}
+    cost = {
+        s: tally.errors + tally.counts["unproven"] for s, tally in tallies.items() if None not in s
+    }
     slack = SLACK_SHARE * targets
     good = [setting for setting in cost if cost[setting] <= min(cost.values()) + slack]
     best = min(good, key=lambda setting: (_distance(setting, current), cost[setting]))
-    now = f"In {targets} searches for a target: {_errors(tallies[current], unknown[current])}."
+    now = f"In {targets} searches for a target: {_errors(tallies[current])}."
     # Two standard errors of the difference between two counts.
     if cost[current] - cost[best] > 2 * math.sqrt(cost[current] + cost[best]):
-        change = f"Change to {_describe(best, current)}: {_errors(tallies[best], unknown[best])}."
+        change = f"Change to {_describe(best, current)}: {_errors(tallies[best])}."
         return TriggerAdvice([f"The protocol has {_describe(current)}.", now, change], best)
+
+    if cost[current] > TOLERABLE_SHARE * targets:
+        again = (
+            "That is too many, but no setting tried is clearly better. Try a wider grid, or pilot "
+            "with --set hold_after_trigger_ms=1000 so that stricter settings can be judged."
+        )
+        return TriggerAdvice([f"The protocol has {_describe(current)}.", now, again])
 
     sentences = [f"Keep {_describe(current)}.", now]
     shorter = [s for s in cost if s[1:] == current[1:] and cost[s] <= cost[current]]
     if (shortest := min(shorter)) != current:
         sentences.append(
             f"To save time you could use {_describe(shortest, current)}: "
-            f"{_errors(tallies[shortest], unknown[shortest])}."
+            f"{_errors(tallies[shortest])}."
         )
     return TriggerAdvice(sentences)
 
@@ -104,10 +110,10 @@ def _describe(setting: Setting, against: Setting | None = None) -> str:
     return " and ".join(_WORDS[i].format(f"{setting[i]:g}") for i in named)
 
 
-def _errors(tally: Tally, unknown: int) -> str:
+def _errors(tally: Tally) -> str:
     counts = tally.counts
     text = (
         f"failed looks {counts['failed_looks']}, triggers in passing {counts['passing_triggers']}, "
         f"on a neighbour {counts['neighbour_triggers']}"
     )
-    return text + f", cannot tell {unknown}" * bool(unknown)
+    return text + f", cannot tell {counts['cannot_tell']}" * bool(counts["cannot_tell"])

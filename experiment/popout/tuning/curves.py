@@ -74,7 +74,8 @@ def fit_finding(contrast: ArrayLike, found: ArrayLike) -> FindingCurve:
     rng = np.random.default_rng(0)
     drawn = _draw(rng, log_likelihood)
     within_cell = rng.uniform(-0.5, 0.5, DRAWS) * (_THRESHOLDS[1] - _THRESHOLDS[0])
-    return FindingCurve(grid.threshold[drawn] + within_cell, grid.spread[drawn], grid.lapse[drawn])
+    lapse = grid.lapse[drawn] * rng.uniform(0.7, 1.3, DRAWS)  # so that quantiles have no steps
+    return FindingCurve(grid.threshold[drawn] + within_cell, grid.spread[drawn], lapse)
 
 
 def fit_time(contrast: ArrayLike, time_ms: ArrayLike) -> TimeCurve | None:
@@ -90,7 +91,9 @@ def fit_time(contrast: ArrayLike, time_ms: ArrayLike) -> TimeCurve | None:
     slopes = centred @ y / squares
     residual = np.maximum(((y - y.mean() - slopes[:, None] * centred) ** 2).sum(axis=1), 1e-9)
     rng = np.random.default_rng(0)
-    drawn = _draw(rng, -(len(x) - 2) / 2 * np.log(residual))
+    log_posterior = -(len(x) - 2) / 2 * np.log(residual)
+    log_posterior[-1] += np.log(len(knees))  # beforehand, no knee is as likely as any knee at all
+    drawn = _draw(rng, log_posterior)
     sd = np.sqrt(residual[drawn] / rng.chisquare(len(x) - 2, DRAWS))
     slope = rng.normal(slopes[drawn], sd / np.sqrt(squares[drawn]))
     level = rng.normal(y.mean(), sd / np.sqrt(len(x))) - slope * short.mean(axis=1)[drawn]

@@ -1,7 +1,7 @@
 """How hard each subtype's levels were: curves, floors, ceilings, and whether the data suffice."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -9,11 +9,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from popout.sessions.record import Record
 from popout.sessions.trials import Trial
 from popout.stimuli.manifest import Entry
 from popout.tuning.curves import FindingCurve, Floats, Interval, TimeCurve, fit_finding, fit_time
 from popout.tuning.pilot import Session
 
+SIZE_TYPE = 11  # its contrast falls and rises again along its levels
 FLOOR = 0.2  # at a floor, fewer targets than this are found
 CEILING = 0.85  # at a ceiling, more than this are found,
 CEILING_SLOWER = 1.15  # and in at most this multiple of the time at the easiest level
@@ -32,7 +34,15 @@ class Answer(NamedTuple):
 
     @property
     def contrast(self) -> float:
-        return self.entry.level if self.entry.contrast is None else self.entry.contrast
+        return _contrast(self.entry)
+
+
+def _contrast(entry: Entry) -> float:
+    return entry.level if entry.contrast is None else entry.contrast
+
+
+def _subtype(entry: Entry) -> tuple[int, str, str, str]:
+    return entry.type, entry.type_name, entry.subtype, entry.contrast_unit or ""
 
 
 @dataclass(frozen=True)
@@ -40,6 +50,7 @@ class Difficulty:
     """The answers to one subtype. Contrasts are in ``unit``."""
 
     answers: Sequence[Answer]
+    has_levels: bool = True  # the stimuli offer enough contrasts for a curve, shown or not
 
     @property
     def entry(self) -> Entry:
@@ -59,7 +70,7 @@ class Difficulty:
         """Those tested, hardest first. For a gap or a number of distractors, that is falling."""
         levels, contrasts = np.array([(a.entry.level, a.contrast) for a in self.answers]).T
         trend = np.mean((levels - levels.mean()) * (contrasts - contrasts.mean()))
-        falling = trend < -0.8 * levels.std() * contrasts.std() and self.entry.type != 11
+        falling = trend < -0.8 * levels.std() * contrasts.std() and self.entry.type != SIZE_TYPE
         return sorted(set(contrasts.tolist()), reverse=bool(falling))
 
     def scaled(self, contrast: ArrayLike) -> Floats:
@@ -97,7 +108,7 @@ class Difficulty:
         """How many more trials a proposal needs; the interval narrows with their square root."""
         trials = len(self.answers)
         if self.finding is None:
-            return max(MIN_TRIALS - trials, MIN_TRIALS // MIN_LEVELS)
+            return max(MIN_TRIALS - trials, MIN_TRIALS // MIN_LEVELS) * self.has_levels
         _, low, high = Interval.of(self.finding.threshold.clip(0, 1))
         if trials < MIN_TRIALS:
             return MIN_TRIALS - trials
@@ -120,19 +131,30 @@ class Difficulty:
         if self.time:
             as_quick = self.time.at(scaled) <= CEILING_SLOWER * self.time.at([1])
             ceiling = ((chance > CEILING) & as_quick).mean(axis=1) >= SURE
-        return np.select([floor, ceiling], ["floor", "ceiling"], "").tolist()  # type: ignore[no-any-return]
+            ceiling &= ceiling.sum() > 1  # the easiest level is always as quick as itself
+        return [str(mark) for mark in np.select([floor, ceiling], ["floor", "ceiling"], "")]
 
 
-def difficulties(sessions: Sequence[Session]) -> list[Difficulty]:
-    """Pool the answers by subtype. Sets with other levels share one scale, that of contrast."""
+def difficulties(
+    sessions: Sequence[Session], unmeant: Container[tuple[Record, int]]
+) -> list[Difficulty]:
+    """Pool the answers by subtype, without the trials whose trigger was not meant.
+
+    Sets with other levels share one scale, that of contrast.
+    """
     groups: dict[tuple[int, str, str, str], list[Answer]] = {}
+    offered: dict[tuple[int, str, str, str], set[float]] = {}
     for session in sessions:
+        for entry in session.stimuli.entries.values():
+            offered.setdefault(_subtype(entry), set()).add(_contrast(entry))
         for trial in filter(_answered, session.searches):
+            if (session.record, trial.trial) in unmeant:
+                continue
             entry = session.stimuli.entries[trial.stimulus]
             found_ms = trial.dwell_start_ms if trial.outcome == "found" else None
-            key = entry.type, entry.type_name, entry.subtype, entry.contrast_unit or ""
-            groups.setdefault(key, []).append(Answer(session.participant, entry, found_ms))
-    return [Difficulty(groups[key]) for key in sorted(groups)]
+            answer = Answer(session.participant, entry, found_ms)
+            groups.setdefault(_subtype(entry), []).append(answer)
+    return [Difficulty(groups[key], len(offered[key]) >= MIN_LEVELS) for key in sorted(groups)]
 
 
 def _answered(trial: Trial) -> bool:

@@ -106,6 +106,9 @@ def _draw_curve(
     top = 1.5 * seen.max() if is_time and seen.max() > 0 else 1
     ax.set(xlim=difficulty.unscaled([-0.05, 1.05]), ylim=(0, top))
     ax.set_xlabel(f"Contrast ({difficulty.unit})", fontsize=7)
-    ax.set_title(textwrap.fill(difficulty.name, 25, max_lines=2), fontsize=7.5)
+    lines = (
+        textwrap.shorten(line, 30, placeholder="...") for line in difficulty.name.split(", ", 1)
+    )
+    ax.set_title("\n".join(lines), fontsize=7)
     ax.xaxis.set_major_locator(MaxNLocator(3))
     ax.yaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5]))

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 from popout.errors import SetupError
 from popout.stimuli.catalogue import load_catalogue
@@ -56,8 +57,13 @@ class Findings:
             return [difficulty for difficulty, advice in self.levels if advice.verdict == verdict]
 
         if not self.levels:
-            return ["No search for a target was answered, so nothing can be fitted."]
-        counted = {"keep": "keep", "respace": "respace", "by hand": "change by hand"}
+            return ["There is no well-calibrated search for a target, so nothing can be fitted."]
+        counted = {
+            "keep": "keep",
+            "respace": "respace",
+            "by hand": "change by hand",
+            "no curve": "too few levels for a curve in",
+        }
         parts = [f"{words} {len(having(v))}" for v, words in counted.items() if having(v)]
         sentences = [f"Subtypes searched: {len(self.levels)}; {', '.join(parts)}."] if parts else []
         if short := having("too little data"):
@@ -65,7 +71,7 @@ class Findings:
             people = max(difficulty.more_participants for difficulty in short)
             sentences.append(f"Too little data for {len(short)} of {len(self.levels)} subtypes.")
             sentences += [
-                f"They need up to {trials} more trials each, over all their levels: "
+                f"Each needs up to {trials} more trial{'s' * (trials > 1)}, over all its levels: "
                 f"about {people} more participant{'s' * (people > 1)}."
             ] * bool(trials)
         return sentences
@@ -103,9 +109,10 @@ def tune(
     main, tolerances = (grid(recorded, asked), []) if asked else default_grids(sessions)
     accuracies = [accuracy_of(session) for session in sessions]
     trusted = [not accuracy.recalibrate for accuracy in accuracies]
-    tallies, fair = rescore(sessions, [*main, *tolerances, current, recorded], trusted)
-    trigger = advise_trigger(fair, current, recorded)
-    levels = [(each, advise_levels(each, catalogue)) for each in difficulties(sessions)]
+    tallies, fair, unmeant = rescore(sessions, [*main, *tolerances, current], trusted)
+    trigger = advise_trigger(fair, current)
+    fits = difficulties(list(compress(sessions, trusted)), unmeant)
+    levels = [(each, advise_levels(each, catalogue)) for each in fits]
 
     edits = {}
     chosen = (trigger.setting or current).over(protocol.dwell)

@@ -12,7 +12,7 @@ SET_SIZE_TYPE = 6
 
 
 class LevelAdvice(NamedTuple):
-    """One of: too little data, keep, respace, by hand."""
+    """The verdict is one of: keep, respace, by hand, too little data, no curve."""
 
     verdict: str
     reason: str
@@ -23,13 +23,15 @@ class LevelAdvice(NamedTuple):
 
 def advise_levels(difficulty: Difficulty, catalogue: Catalogue) -> LevelAdvice:
     """Move only levels that are wasted, and never beyond the contrasts that were tested."""
+    if not difficulty.has_levels:
+        return LevelAdvice("no curve", "Its images have fewer than three contrasts or levels.")
     if difficulty.finding is None:
         return LevelAdvice("too little data", "Fewer than three levels were shown.")
     if difficulty.more_trials:
         return LevelAdvice(
             "too little data",
-            f"Needs about {difficulty.more_trials} more trials, "
-            f"or {difficulty.more_participants} more of such participants.",
+            f"Trials still needed: about {difficulty.more_trials}. "
+            f"Participants: {difficulty.more_participants}.",
         )
     if difficulty.entry.type == SET_SIZE_TYPE:
         return LevelAdvice("keep", "Its levels are set sizes, where a flat curve is a result.")
@@ -44,7 +46,9 @@ def advise_levels(difficulty: Difficulty, catalogue: Catalogue) -> LevelAdvice:
     except InputError:
         return _by_hand(difficulty, "It is not in the catalogue")
     pairs = {(answer.entry.level_value, answer.contrast) for answer in difficulty.answers}
-    values, contrasts = np.array(sorted(pair for pair in pairs if pair[0] is not None)).T
+    if any(value is None for value, _ in pairs):
+        return _by_hand(difficulty, "Its images were imported")
+    values, contrasts = np.array(sorted(pairs)).T
     if not (_ordered(contrasts) and _ordered(np.array(current.values))):
         return _by_hand(difficulty, "Its contrast does not follow its levels in order")
     if not values[0] <= min(current.values) <= max(current.values) <= values[-1]:
@@ -53,12 +57,10 @@ def advise_levels(difficulty: Difficulty, catalogue: Catalogue) -> LevelAdvice:
     now = difficulty.marks(np.interp(current.values, values, contrasts))
     # One level at each end is wanted, to pin the curve down.
     first, last = max(now.count("floor") - 1, 0), len(now) - max(now.count("ceiling"), 1)
-    if (first, last) == (0, len(now) - 1):
-        return LevelAdvice("keep", "No level is wasted.", current)
     # A level without contrast is the control, and stays.
     control = int(first > 0 and np.interp(current.values[0], values, contrasts) == 0)
-    if control and (first, last) == (1, len(now) - 1):
-        return LevelAdvice("keep", "Only the control and one more level are at the floor.", current)
+    if (first, last) == (control, len(now) - 1):
+        return LevelAdvice("keep", "No level is wasted.", current)
     ranks = [0] * control + np.linspace(first, last, len(now) - control).tolist()
     spaced = np.interp(ranks, range(len(now)), current.values)  # keeps the catalogue's spacing
     proposed = tuple(float(round(v) if current.whole else f"{v:.4g}") for v in spaced.tolist())
@@ -78,7 +80,8 @@ def _ordered(values: np.ndarray) -> bool:
 def _by_hand(difficulty: Difficulty, why: str) -> LevelAdvice:
     marks = difficulty.marks(difficulty.contrasts)
     first, last = max(marks.count("floor") - 1, 0), -max(marks.count("ceiling"), 1)
-    if (first, last) == (0, -1):
+    control = difficulty.contrasts[0] == 0
+    if first <= control and last == -1:
         return LevelAdvice("keep", "No level is wasted.")
     span = f"{difficulty.contrasts[first]:.3g} to {difficulty.contrasts[last]:.3g}"
     return LevelAdvice("by hand", f"{why}. Choose contrasts from {span} ({difficulty.unit}).")

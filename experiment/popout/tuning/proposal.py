@@ -38,7 +38,8 @@ def edit_yaml(path: Path, changes: Mapping[Keys, Sequence[float]]) -> Edit:
     old ones' source.
     """
     text = path.read_bytes().decode("utf-8")
-    scalars = list(_scalars(yaml.compose(text, Loader=yaml.BaseLoader), ()))
+    # This loader places each node by character, but unlike the C one it takes no tabs.
+    scalars = list(_scalars(yaml.compose(text.replace("\t", " "), Loader=yaml.BaseLoader), ()))
     uses = Counter(id(node) for _, node in scalars)
     splices: list[tuple[int, int, str]] = []
     for keys, values in changes.items():
@@ -52,7 +53,7 @@ def edit_yaml(path: Path, changes: Mapping[Keys, Sequence[float]]) -> Edit:
             splices.append((node.start_mark.index, node.end_mark.index, f"{value:g}"))
         end = nodes[-1].end_mark.index
         rest = re.split(r"[\r\n]", text[end:], maxsplit=1)[0]
-        if NOTE not in rest:
+        if re.fullmatch(r"[\s,\]}]*(#.*)?", rest) and NOTE not in rest:
             note = NOTE + ", ".join(node.value for node in nodes)
             end += len(rest.rstrip())
             splices.append((end, end, f"; {note}" if "#" in rest else f"  # {note}"))

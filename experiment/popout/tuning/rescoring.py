@@ -21,7 +21,6 @@ class Score(NamedTuple):
     passing: bool = False  # it triggered on a short look at the target, which was then left
     neighbour: bool = False  # it triggered on a look at something else
     delay_ms: float | None = None  # from the start of the look at the target to the trigger
-    trigger_us: int | None = None
 
 
 def untriggered(trial: Trial) -> str:
@@ -33,7 +32,7 @@ def untriggered(trial: Trial) -> str:
 class RecordedSearch:
     """A search that had a target.
 
-    ``asked_ms`` is the dwell that the participant was used to. At ``end_ms`` the key or the time
+    ``asked_ms`` is how long the participant had to look. At ``end_ms`` the key or the time
     limit would have ended the search, had the image not been held after its trigger.
     """
 
@@ -90,15 +89,15 @@ class RecordedSearch:
 
         look = max(self._looks, key=shared_us, default=None)
         if look is None or shared_us(look) <= 0:  # the gaze is too noisy to hold a fixation
-            return Score("found", trigger_us=trigger_us)
+            return Score("found")
         failed = self._failed(self._looks[: self._looks.index(look)], rule, cut_short=False)
         if not look.at_target:
-            return Score("found", failed, neighbour=True, trigger_us=trigger_us)
+            return Score("found", failed, neighbour=True)
         length_ms = (look.end_us - look.start_us) / 1000
         if look is not self._looks[-1] and length_ms < self._asked_ms - GRACE_MS:
-            return Score("found", failed, passing=True, trigger_us=trigger_us)
+            return Score("found", failed, passing=True)
         delay_ms = (trigger_us - min(look.start_us, start_us)) / 1000
-        return Score("found", failed, delay_ms=delay_ms, trigger_us=trigger_us)
+        return Score("found", failed, delay_ms=delay_ms)
 
     def _failed(self, looks: list[Look], rule: DwellRule, cut_short: bool) -> int:
         """Count looks at the target that outlasted the dwell, or what had been asked for."""

@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import product
+from itertools import compress, product
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +20,7 @@ from popout.tuning.pilot import Session
 from popout.tuning.rescoring import RecordedSearch, Score, untriggered
 
 MAX_SETTINGS = 5000
+DELIBERATE_MS = 1000  # a look this long was meant, even if it was left while the image was held
 DWELLS_MS = 300, 400, 500, 600, 800, 1000, 1200, 1500
 MARGINS_DEG = 0.25, 0.5, 0.75, 1.0, 1.25, 1.5, 2.0
 FLICKERS_MS = 0, 40, 80, 160
@@ -49,7 +50,10 @@ PROTOCOL_KEYS = tuple(key.replace("margin", "aoi_margin") for key in Setting._fi
 
 @dataclass
 class Tally:
-    """What one setting would have made of some trials."""
+    """What one setting would have made of some trials.
+
+    Of those it cannot be told on, ``unproven`` counts the ones that had ended in a true find.
+    """
 
     counts: Counter[str] = field(default_factory=Counter)
     delays_ms: list[float] = field(default_factory=list)
@@ -121,30 +125,47 @@ def default_grids(sessions: Sequence[Session]) -> tuple[list[Setting], list[Sett
     return grid(base, main), grid(base, tolerances)
 
 
+class Rescored(NamedTuple):
+    everyone: dict[Setting, Tally]
+    trusted: dict[Setting, Tally]
+    unmeant: set[tuple[Record, int]]  # trials that ended on a passing look or on a neighbour
+
+
 def rescore(
     sessions: Sequence[Session], settings: Iterable[Setting], trusted: Sequence[bool]
-) -> tuple[dict[Setting, Tally], dict[Setting, Tally]]:
+) -> Rescored:
     """Tally each setting over all sessions, and over the trusted ones alone."""
+    unmeant = set()
     everyone = {setting: Tally() for setting in settings}
     chosen = {setting: Tally() for setting in everyone}
     progress = tqdm(sessions, desc="Replaying", unit=" sessions", disable=None, leave=False)
     for session, is_trusted in zip(progress, trusted, strict=True):
-        by_trial = list(_scores(session, list(everyone)))
+        by_trial, rightly_found = [], []
+        for number, live, scored in _scores(session, list(everyone)):
+            by_trial.append(scored)
+            rightly_found.append(live.outcome == "found" and not (live.passing or live.neighbour))
+            if live.passing or live.neighbour:
+                unmeant.add((session.record, number))
         no_target = sum(not trial.target_present for trial in session.searches)
         for setting, scores in zip(everyone, zip(*by_trial, strict=True), strict=False):
             for tally in (everyone[setting], chosen[setting])[: 1 + is_trusted]:
                 tally.add(scores)
                 tally.counts["no_target"] += no_target
-    return everyone, chosen
+                tally.counts["unproven"] += sum(
+                    score.outcome == "cannot_tell" for score in compress(scores, rightly_found)
+                )
+    return Rescored(everyone, chosen, unmeant)
 
 
-def _scores(session: Session, settings: list[Setting]) -> Iterator[list[Score]]:
-    """Yield, for each search trial, its score under every setting."""
+def _scores(session: Session, settings: list[Setting]) -> Iterator[tuple[int, Score, list[Score]]]:
+    """Yield each search trial's number, its score as recorded, and that under every setting."""
     protocol, stimuli = session.record.protocol, session.stimuli
     live, *rules = (
         (dwell.aoi_margin_deg, DwellRule.of(dwell))
         for dwell in (setting.over(protocol.dwell) for setting in (Setting(), *settings))
     )
+    dwell_ms, hold_ms = protocol.dwell.dwell_ms, protocol.timing.hold_after_trigger_ms
+    asked_ms = max(dwell_ms, min(dwell_ms + hold_ms, DELIBERATE_MS))
     keys_ms = _first_keys_ms(session.record)
     unreplayed = {trial.trial: trial for trial in session.searches}
     for trial, points in searches(session.record):
@@ -156,17 +177,23 @@ def _scores(session: Session, settings: list[Setting]) -> Iterator[list[Score]]:
             points,
             stimuli.entries[trial.stimulus],
             stimuli.items_px.get(trial.stimulus, ()),
-            protocol.dwell.dwell_ms,
+            asked_ms,
             min(keys_ms.get(trial.trial, math.inf), protocol.timing.search_limit_ms or math.inf),
         )
-        if (search.score(*live).outcome == "found") != (trial.outcome == "found"):
+        as_recorded = search.score(*live)
+        if (as_recorded.outcome == "found") != (trial.outcome == "found"):
             raise RecordError(
                 f"{session.record.folder}: the samples of trial {trial.trial} do not give its "
                 f"outcome, {trial.outcome}. Run `popout verify`."
             )
-        yield [search.score(margin_deg, rule) for margin_deg, rule in rules]
+        yield (
+            trial.trial,
+            as_recorded,
+            [search.score(margin_deg, rule) for margin_deg, rule in rules],
+        )
     for trial in unreplayed.values():
-        yield [Score(untriggered(trial))] * len(settings)
+        score = Score(untriggered(trial))
+        yield trial.trial, score, [score] * len(settings)
 
 
 def _first_keys_ms(record: Record) -> dict[int, float]:
