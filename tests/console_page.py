@@ -7,13 +7,34 @@ from contextlib import contextmanager
 
 from playwright.sync_api import sync_playwright
 
+from popout.console.app import make_app
 from popout.runner.inbox import send
 from popout.runner.ports import Command
 from popout.sessions.participant import Participant
 from support import command_line, wait_for
 
 CHROMIUM = shutil.which("chromium") or shutil.which("google-chrome")
-QUICK = ("blank_ms=300", "feedback_ms=100", "move_ms=50", "settle_ms=250", "measure_ms=100")
+QUICK = ("blank_ms=300", "feedback_ms=100", "move_ms=50", "settle_ms=50", "measure_ms=50")
+TOKEN, PORT = "the-token", 8123
+ORIGIN = f"http://127.0.0.1:{PORT}"
+
+
+class Client:
+    """Asks a console in this process, as its own page does."""
+
+    def __init__(self, study):
+        self.raw = make_app(study, TOKEN, PORT).test_client()
+
+    def get(self, path):
+        return self.raw.get(f"/{TOKEN}/{path}", base_url=ORIGIN, buffered=True)
+
+    def post(self, path, body):
+        headers = {"Origin": ORIGIN}
+        return self.raw.post(f"/{TOKEN}/{path}", base_url=ORIGIN, json=body, headers=headers)
+
+
+def button(page, name):
+    return page.get_by_role("button", name=name, exact=True)
 
 
 @contextmanager

@@ -38,6 +38,7 @@ Json = dict[str, Any]
 
 def make_app(study: StudyFolder, token: str, port: int) -> Flask:
     app = Flask(__name__, static_folder=None)
+    app.json.sort_keys = False  # type: ignore[attr-defined]  # a prompt's choices have an order
     protect(app, token, port)
     for routes in (_page(study), _actions(study), _records(study)):
         app.register_blueprint(routes, url_prefix=f"/{token}")

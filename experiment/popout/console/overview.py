@@ -18,11 +18,12 @@ from popout.study import TREES, StudyFolder
 def study_view(study: StudyFolder) -> dict[str, Any]:
     """A file that cannot be read becomes a problem on the page, and the rest still works."""
     view: dict[str, Any] = {"name": study.root.name, "vision": VISION, "problems": []}
-    view |= {"default_rig": "", "blocks": [], "types": [], "rigs": []}
+    view |= {"default_rig": "", "blocks": [], "types": [], "rigs": [], "keys": {}}
     view["has_stimuli"] = study.generated.exists()
     try:
         protocol = study.protocol()
         view["default_rig"] = protocol.default_rig
+        view["keys"] = {"pause": protocol.keys.pause.title(), "quit": protocol.keys.quit.title()}
         view["blocks"] = [block.name for family in protocol.families for block in family]
         if view["has_stimuli"]:
             entries = StimulusSet.read(study.generated).entries.values()

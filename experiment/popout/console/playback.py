@@ -76,6 +76,6 @@ def _dwell_progress(
     points, progress, fed = gaze_points(columns, trial.eye), [], 0
     for index in chosen:
         dwell.feed(points[fed : index + 1])
-        progress.append(round(dwell.progress, 3))
+        progress.append(int(dwell.progress * 1000) / 1000)  # full only when it is
         fed = index + 1
     return progress

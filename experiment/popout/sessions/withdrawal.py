@@ -1,5 +1,6 @@
 """Remove a participant: their record, every result made from it, and their traces."""
 
+import os
 import re
 import shutil
 from contextlib import suppress
@@ -101,20 +102,19 @@ class Withdrawal:
 
     def _traces(self) -> list[Path]:
         """Find the logs and scratch files that name the participant, in their name or text."""
-        name, data = re.escape(self.person.id), self.person.data
-        before = rf"sub-|{data}-|participant[= ]+|(?:withdraw|fetch) (?:--\S+ (?:\S+ )?)*"
-        mention = re.compile(rf"(?:{before}){name}(?![\w-])|sub-{name}_ses-".encode(), re.I)
-        candidates = [*self.study.logs.rglob("*"), *self.study.scratch.rglob("*")]
-        return sorted(
-            path
-            for path in candidates
-            if path.is_file()
-            and path.suffix != ".lock"
-            and (
-                mention.search(bytes(path.relative_to(self.study.root)))
-                or mention.search(path.read_bytes())
-            )
-        )
+        study, person = self.study, self.person
+        leads = ["sub-", f"{person.data}-", "participant[= ]+", r"withdraw (?:--\S+ (?:\S+ )?)*"]
+        leads += [] if person.id.isdigit() else [r"(?<![\w-])"]  # a bare number is seldom an ID
+        name = re.escape(person.id)
+        mention = re.compile(rf"(?:{'|'.join(leads)}){name}(?:_ses-|(?![\w-]))".encode(), re.I)
+
+        def names_them(path: Path) -> bool:
+            if path.suffix in (".lock", ".inbox"):  # anyone else's may be in use
+                return path.name == f"{person.lock_name}.inbox"
+            return bool(mention.search(os.fsencode(path.stem)) or mention.search(path.read_bytes()))
+
+        candidates = [*study.logs.rglob("*"), *study.scratch.rglob("*")]
+        return sorted(path for path in candidates if path.is_file() and names_them(path))
 
     def _still_running(self) -> SetupError:
         return SetupError(f"{self.person.id} is being run. Stop the session, then withdraw them.")

@@ -50,7 +50,9 @@ export function promptCard(prompt, picture, send) {
     if (!overriding) saveNote();
   };
   const choices = Object.entries(prompt.choices).map(([name, words], index) =>
-    mouseButton(name === "quit" ? ".danger" : index ? "" : ".primary", words, () => choose(name)),
+    name === "quit"
+      ? mouseButton(".danger", "Stop", () => choose(name))
+      : mouseButton(index ? "" : ".primary", words, () => choose(name)),
   );
   return el(
     ".card.prompt",

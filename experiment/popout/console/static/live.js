@@ -110,7 +110,7 @@ export class LiveView {
     const path = sessionPath(this.data, this.id, live.session);
     const { block } = live;
     setText(parts.title, `${this.id} · ${sessionName(live.session)}`);
-    setText(parts.block, block ? `Block ${block.number} of ${block.of}: ${block.block}, ${TASKS[block.task]}` : "");
+    setText(parts.block, block && block.task !== "training" ? `Block ${block.number} of ${block.of}: ${block.block}, ${TASKS[block.task]}` : "");
     setText(parts.count, `${live.done} of ${live.planned}`);
     setText(parts.left, live.done < live.planned ? timeLeft(live.left_s) : "all shown");
     parts.bar.value = live.done / live.planned;
@@ -125,10 +125,10 @@ export class LiveView {
     this.node.dataset.gazeHostUs = live.gaze_host_us ?? "";
   }
 
-  #showStage({ phase, trial, screen, trails, eye, dwell, next_stimulus }, path) {
+  #showStage({ phase, trial, screen, trails, eye, dwell, next_stimulus, gaze_host_us }, path) {
     if (next_stimulus) this.#stage.load(imagePath(path, next_stimulus));
     const image = phase === "image" && { src: imagePath(path, trial.stimulus), ...trial, dwell };
-    this.#stage.draw({ screen, trails, ...image, eye });
+    this.#when("stage", [phase, gaze_host_us], () => this.#stage.draw({ screen, trails, ...image, eye }));
     this.#when("caption", PHASES[phase] ?? [], ([title, hint]) => fill(this.#parts.caption, el("strong", title), el("p.faint", hint)));
   }
 
@@ -151,7 +151,7 @@ export class LiveView {
     pause.disabled = pauseLater.disabled = Boolean(prompt?.typing);
     pauseLater.ariaPressed = String(this.#pauseDue);
     recalibrate.disabled = Boolean(prompt) || !calibrated;
-    stop.disabled = Boolean(prompt);
+    stop.hidden = Boolean(prompt);
     skip.disabled = !["image", "cue"].includes(phase);
     mark.disabled = !trial;
   }

@@ -10,7 +10,7 @@ function trialFacts(trial) {
   const verdict = { true: ", correct", false: ", wrong" }[trial.correct] ?? "";
   const times = [["First entry", trial.first_entry_ms], ["Dwell ended", trial.dwell_end_ms], ["Key", trial.key_ms]];
   return facts([
-    ["Block", `${trial.block}, ${TASKS[trial.task]}`],
+    ["Task", TASKS[trial.task]],
     ["Outcome", OUTCOMES[trial.outcome] + verdict + (trial.near_miss ? "; possibly tracker error" : "")],
     ...times.filter(([, ms]) => ms !== null).map(([name, ms]) => [name, seconds(ms)]),
     ["Data loss", `${percent(trial.loss_share)}, ${trial.eye} eye`],
@@ -86,6 +86,6 @@ export async function replayPage(data, id, session, wanted) {
     el(".row.head", link("", `← ${id}`, data, "person", id), el("h1", `Replay of ${sessionName(session).toLowerCase()}`), treeBadge(data), title),
     stage.node,
     el(".row.bar", play, slider, clock),
-    el("aside", problem, el(".card", dwell.node, about), el("nav.card.rest.trials", rows)),
+    el("aside", problem, el(".card.about", dwell.node, about), el("nav.card.rest.trials", rows)),
   );
 }

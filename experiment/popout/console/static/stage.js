@@ -9,6 +9,7 @@ export class Stage {
   #canvas = el("canvas", { role: "img", ariaLabel: "The participant's screen" });
   #images = new Map();
   #scene = null;
+  #backdrop = el("canvas"); // the image at the stage's size, scaled once for each trial
   node = el(".stage", this.#canvas);
 
   constructor() {
@@ -34,21 +35,32 @@ export class Stage {
     const { width_px, height_px } = scene.screen;
     const zoom = Math.min(width / width_px, height / height_px);
     if (!zoom) return;
+    const placing = [zoom, 0, 0, zoom, (width - width_px * zoom) / 2, (height - height_px * zoom) / 2];
+    this.#paintBackdrop(scene, placing);
     const pen = canvas.getContext("2d");
-    pen.reset();
-    pen.setTransform(zoom, 0, 0, zoom, (width - width_px * zoom) / 2, (height - height_px * zoom) / 2);
-    pen.fillStyle = EMPTY;
-    pen.fillRect(0, 0, width_px, height_px);
+    pen.resetTransform();
+    pen.drawImage(this.#backdrop, 0, 0);
+    pen.setTransform(...placing);
     pen.lineJoin = pen.lineCap = "round";
     const unit = devicePixelRatio / zoom;
-    const image = scene.src && this.load(scene.src);
-    if (image?.naturalWidth) {
-      pen.globalAlpha = IMAGE_BRIGHTNESS;
-      pen.drawImage(image, ...scene.origin_px);
-      pen.globalAlpha = 1;
-    }
     if (scene.src && scene.box_px) drawBox(pen, scene.box_px, scene.dwell ?? 0, unit);
     if (scene.trails) drawGaze(pen, scene.trails, scene.eye ?? "left", unit);
+  }
+
+  #paintBackdrop({ screen, src, origin_px }, placing) {
+    const { width, height } = this.#canvas;
+    const image = src && this.load(src).naturalWidth > 0 && this.load(src);
+    const painted = JSON.stringify([image && src, origin_px, placing]);
+    if (this.#backdrop.dataset.painted === painted) return;
+    this.#backdrop.dataset.painted = painted;
+    const pen = Object.assign(this.#backdrop, { width, height }).getContext("2d");
+    pen.fillStyle = EDGE;
+    pen.fillRect(0, 0, width, height);
+    pen.setTransform(...placing);
+    pen.fillStyle = EMPTY;
+    pen.fillRect(0, 0, screen.width_px, screen.height_px);
+    Object.assign(pen, { globalAlpha: IMAGE_BRIGHTNESS, imageSmoothingQuality: "high" });
+    if (image) pen.drawImage(image, ...origin_px);
   }
 }
 

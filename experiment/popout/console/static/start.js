@@ -7,8 +7,8 @@ import { sessionName } from "./words.js";
 
 const KINDS = {
   real: { name: "Real", hint: "Counts in the study", data: "recorded" },
-  pilot: { name: "Pilot", hint: "A person, kept apart", data: "pilot" },
-  dry: { name: "Dry run", hint: "A simulated observer", data: "simulated" },
+  pilot: { name: "Pilot", hint: "Kept apart", data: "pilot" },
+  dry: { name: "Dry run", hint: "Simulated gaze", data: "simulated" },
   mouse: { name: "Mouse", hint: "You are the gaze", data: "simulated" },
 };
 const VISION = { none: "None", glasses: "Glasses", contacts: "Contact lenses", other: "Other" };
@@ -53,7 +53,7 @@ export async function startPage(data, id) {
   const vision = choice([["", "Choose"], ...study.vision.map((key) => [key, VISION[key]])]);
   const due = (person?.sessions ?? []).filter((part) => ["not begun", "unfinished"].includes(part.state));
   const session = choice([["", "All that are due, in order"], ...due.map((part) => [part.session, `Only ${sessionName(part.session).toLowerCase()}`])]);
-  const consent = tick("They have given written consent", { required: true });
+  const consent = tick("They have given informed consent", { required: true });
   const watch = tick("Watch it in the real window, in real time", { checked: true });
   const skip = tick("Skip seating and calibration");
   const reason = el("input", { autocomplete: "off" });
@@ -79,6 +79,7 @@ export async function startPage(data, id) {
         !person && people && [field("Vision correction", vision), consent],
         kind === "dry" && watch,
         kind === "mouse" && skip,
+        !people && el("p.faint.small", `With one screen, the window covers this page. There, ${study.keys.pause} pauses, and ${study.keys.quit} then stops.`),
         person && el("p.faint.small", "They keep their saved settings, stimuli and order. No image is shown twice."),
       ),
       !person && kind !== "real" && options.node,
