@@ -63,7 +63,8 @@ class Members:
     def peaks(self, values: Floats) -> Indices:
         """Return the index at which each run's values are highest."""
         highest = (values == self.each(np.maximum.reduceat(values, self._offset))).nonzero()[0]
-        return self.index.take(highest.take(highest.searchsorted(self._offset)))
+        first: Indices = highest[highest.searchsorted(self._offset)]
+        return self.index[first]
 
 
 def paint(codes: Codes, start: Indices, stop: Indices, code: int | Codes) -> None:
