@@ -15,7 +15,16 @@ from popout.sessions.ids import resolve_id
 from popout.sessions.participant import Participant
 from popout.sessions.record import Record
 from popout.sessions.verdict import read_verdict
+from popout.stimuli.manifest import MANIFEST
 from popout.study import StudyFolder
+
+
+def make_stimuli_if_none(study: StudyFolder, rig_name: str | None) -> None:
+    if not (study.generated / MANIFEST).exists():
+        from popout.stimuli.generate import generate_set
+
+        click.echo("There are no stimuli yet, so they are made first.")
+        generate_set(study, rig=study.rig(rig_name))
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import click
 
 from popout.calibration.monitor import correction_table, latest_record
-from popout.cli.launch import attended, claim, conclude, tell_changes
+from popout.cli.launch import attended, claim, conclude, make_stimuli_if_none, tell_changes
 from popout.devices.registry import make_tracker
 from popout.devices.window import open_window
 from popout.errors import InputError, SetupError, TrackerError
@@ -17,7 +17,6 @@ from popout.sessions.enrolment import Visit, plan_visit, split_overrides
 from popout.sessions.ids import resolve_id
 from popout.sessions.participant import VISION, Participant
 from popout.settings.rig import Rig
-from popout.stimuli.manifest import MANIFEST
 from popout.study import StudyFolder
 
 #: No reason excuses these: the pixels would be wrong, or the record would not be written.
@@ -39,12 +38,9 @@ class Request:
 
 def run(study: StudyFolder, request: Request) -> None:
     rig, data = _rig_and_tree(study, request)
+    if rig.simulated:
+        make_stimuli_if_none(study, rig.name)
     with claim(study, data, request.participant) as person:
-        if rig.simulated and not person.enrolled and not (study.generated / MANIFEST).exists():
-            from popout.stimuli.generate import generate_set
-
-            click.echo("There are no stimuli yet, so they are made first.")
-            generate_set(study, rig=rig)
         visit = plan_visit(study, person, rig, request.overrides)
         sessions = visit.sessions(request.session)
         if not sessions:

@@ -15,7 +15,7 @@ from typing import NamedTuple
 import click
 from tqdm import tqdm
 
-from popout.cli.launch import attended, claim, conclude, tell_changes
+from popout.cli.launch import attended, claim, conclude, make_stimuli_if_none, tell_changes
 from popout.devices.observer import Observer
 from popout.devices.virtual import VirtualDisplay
 from popout.errors import SetupError
@@ -28,7 +28,6 @@ from popout.sessions.event_log import Event
 from popout.sessions.ids import known_ids, retired_ids
 from popout.sessions.participant import Participant, participants
 from popout.settings.rig import Rig
-from popout.stimuli.manifest import MANIFEST
 from popout.study import StudyFolder
 
 DATA = "simulated"
@@ -62,11 +61,7 @@ def choose_ids(study: StudyFolder, count: int) -> list[str]:
 
 def run(study: StudyFolder, ids: list[str], request: Request) -> bool:
     """Say whether everyone finished."""
-    if not (study.generated / MANIFEST).exists():
-        from popout.stimuli.generate import generate_set
-
-        click.echo("There are no stimuli yet, so they are made first.")
-        generate_set(study, rig=study.rig(request.rig_name))
+    make_stimuli_if_none(study, request.rig_name)
     if request.watch or len(ids) == 1:
         return all(run_one(study, request, name) for name in ids)
     workers = min(len(ids), os.cpu_count() or 1, 16)

@@ -83,7 +83,8 @@ class Painter:
         """Centre the text with a row of pictures under it, which shrinks only if it must."""
         width_px, height_px = self._screen.width_px, self._screen.height_px
         gap_px = MARGIN * height_px
-        self._text.color = (0, 0, 0) if sum(scene.background_rgb) > 300 else (255, 255, 255)
+        ink = 0 if sum(scene.background_rgb) > 300 else 255
+        self._text.color = self._corrected((ink, ink, ink))
         self._text.text = scene.text or " "
         text_px = self._text.boundingBox[1] / self._scale
         pictures = [_opened(picture) for picture in scene.pictures]

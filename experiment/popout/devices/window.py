@@ -49,6 +49,8 @@ class Window:
         win.winHandle.on_key_press = lambda *_: None  # PsychoPy would keep every key for ever
         self.show(Scene(background_rgb=(128, 128, 128)))
         self._settle(rig)
+        if rig.tracker == "mouse":
+            self._mouse.setPos((0, 0))  # until it moves, the window does not know where it is
 
     def prepare(self, scene: Scene) -> None:
         self._painter.prepare(scene)
@@ -71,7 +73,7 @@ class Window:
     def pointer(self) -> tuple[Point, bool]:
         """Return where the system pointer is on ``screen``, and whether a button is down."""
         pressed = any(self._mouse.getPressed())
-        x_px, y_px = self._mouse.getPos()
+        x_px, y_px = map(float, self._mouse.getPos())
         width, height = self.sizes_px["window"]
         return ((x_px + width / 2) / self.scale, (height / 2 - y_px - 1) / self.scale), pressed
 

@@ -23,5 +23,8 @@ class Sample(NamedTuple):
 
 def as_logged(samples: list[Sample], eye: Eye) -> list[tuple[int, float, float]]:
     """Return time, x and y of one eye, exactly as the gaze log holds them."""
-    x = Sample._fields.index(f"{eye}_x_px")
-    return [(s[0], round(s[x], DECIMALS), round(s[x + 1], DECIMALS)) for s in samples]
+    x = 1 if eye == "left" else 4
+    # NumPy's floats round otherwise than the log's formatting does.
+    return [
+        (int(s[0]), round(float(s[x]), DECIMALS), round(float(s[x + 1]), DECIMALS)) for s in samples
+    ]

@@ -15,6 +15,7 @@ from popout.gaze.samples import EYES, Eye, Sample, as_logged
 from popout.geometry import Point
 from popout.runner.link import Link
 from popout.runner.loop import Loop
+from popout.runner.ports import NativeCalibration
 from popout.runner.screens import ask, show_slide, text_scene
 from popout.runner.stage import DotStage
 
@@ -50,9 +51,11 @@ class Calibrator:
         loop = self._loop
         while True:
             show_slide(loop, "calibration_notice", loop.protocol.texts.calibration)
-            if not self._calibrate_natively():
+            native = self._calibrate_natively()
+            if not native.completed:
                 choices = {"recalibrate": "Try again", "accept": "Validate all the same"}
-                text = "The tracker did not complete its calibration."
+                problem = native.details.get("problem", "")
+                text = f"The tracker did not complete its calibration. {problem}".strip()
                 if ask(loop, "calibration", text, choices).name == "recalibrate":
                     continue
             validation = self._validate("opening")
@@ -81,7 +84,7 @@ class Calibrator:
         show_slide(self._loop, "closing_notice", self._loop.protocol.texts.closing_validation)
         self._validate("closing")
 
-    def _calibrate_natively(self) -> bool:
+    def _calibrate_natively(self) -> NativeCalibration:
         loop = self._loop
         loop.log("screen", name="calibration")
         self._link.stop()
@@ -89,7 +92,7 @@ class Calibrator:
         loop.log("calibration", completed=result.completed, details=result.details)
         self._link.start()
         loop.check()
-        return result.completed
+        return result
 
     def _validate(self, purpose: str) -> Validation:
         loop, stage = self._loop, DotStage(self._loop)

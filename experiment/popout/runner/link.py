@@ -8,6 +8,7 @@ from popout.gaze.clock import ClockFit
 from popout.runner.loop import Loop
 from popout.runner.ports import SavedFile, TrackerInfo
 from popout.runner.screens import ask, text_scene
+from popout.sessions.tracker_files import fetchable_files
 
 
 class Link:
@@ -18,6 +19,8 @@ class Link:
 
     def open(self) -> None:
         loop, record = self._loop, self._loop.recorder.record
+        for name in fetchable_files(record):  # left by a crash; a new file may erase it
+            self._save_file(name)
         self._file = loop.tracker.begin_file(f"{record.folder.parent.name}_{record.folder.name}")
         if self._file:
             loop.log("tracker_file_begun", name=self._file)
@@ -46,7 +49,6 @@ class Link:
             loop.present(text_scene(loop.protocol, loop.protocol.texts.paused))
             try:
                 self.info = loop.tracker.connect()
-                self._save_file()
                 loop.clock = ClockFit(loop.tracker.rig.link_latency_ms)
                 loop.gaze = loop.recorder.new_gaze_file(loop.now_us)
                 self.open()
@@ -62,13 +64,11 @@ class Link:
             with suppress(TrackerError, RecordError):
                 self.stop()
         finally:
-            self._save_file()
+            if self._file:
+                self._save_file(self._file)
 
-    def _save_file(self) -> None:
-        loop, name = self._loop, self._file
-        if name is None:
-            return
-        self._file = None
+    def _save_file(self, name: str) -> None:
+        loop, self._file = self._loop, None
         try:
             saved: SavedFile = loop.tracker.save_file(name, loop.recorder.record.vendor_folder)
         except (TrackerError, OSError) as error:

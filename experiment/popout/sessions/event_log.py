@@ -8,7 +8,7 @@ from popout.errors import RecordError
 
 Event = dict[str, Any]
 
-_encode = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
+_encode = json.JSONEncoder(separators=(",", ":"), allow_nan=False, default=str).encode
 
 
 class Events(NamedTuple):

@@ -50,6 +50,7 @@ def _families(protocol: Protocol, stimuli: StimulusSet) -> list[list[PlannedBloc
     own = sorted({entry.block for entry in entries if entry.block} - named)
     wanted = [*protocol.families, *([Block.model_construct(name=name)] for name in own)]
     _check_subset(protocol.subset, named | set(own), entries)
+    _check_subtypes([block for family in protocol.families for block in family], entries)
     families = [
         [planned for block in family for planned in _plan(block, entries, protocol.subset)]
         for family in wanted
@@ -68,17 +69,25 @@ def _check_subset(subset: Subset, blocks: set[str], entries: list[Entry]) -> Non
         raise SetupError(f"There is no block {unknown[0]}. Blocks: {', '.join(sorted(blocks))}.")
 
 
+def _check_subtypes(blocks: list[Block], entries: list[Entry]) -> None:
+    """An imported set may lack a subtype. It is a slip if images are left over as well."""
+    for block in blocks:
+        present = {entry.subtype for entry in entries if entry.type == block.type}
+        named = {name for other in blocks if other.type == block.type for name in other.subtypes}
+        if (unknown := sorted(set(block.subtypes) - present)) and present - named:
+            raise SetupError(
+                f"Block {block.name} of the protocol names a subtype {unknown[0]}, which the "
+                f"stimuli lack. Use: {', '.join(sorted(present))}."
+            )
+
+
 def _plan(block: Block, entries: list[Entry], subset: Subset) -> list[PlannedBlock]:
     """Return the block's images, as two blocks if some are viewed and some searched."""
     members = [e for e in entries if (e.block == block.name if e.block else e.type == block.type)]
-    subtypes = sorted({entry.subtype for entry in members})
-    if members and block.subtypes and not set(block.subtypes) & set(subtypes):
-        siblings = ", ".join(subtypes)
-        raise SetupError(f"Block {block.name} names no subtype of the stimuli. Use: {siblings}.")
     by_task: dict[str, list[str]] = {}
     for entry in members:
         if (
-            entry.subtype in (block.subtypes or subtypes)
+            (not block.subtypes or entry.subtype in block.subtypes)
             and (not subset.types or entry.type in subset.types)
             and (not subset.blocks or block.name in subset.blocks)
         ):
