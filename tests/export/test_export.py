@@ -246,6 +246,23 @@ def test_training_alone_is_exported_without_maps(empty_study):
     assert (done.participants, done.sessions, done.maps) == (1, 1, 0)
 
 
+def test_a_labs_own_image_is_exported_with_its_place_on_the_screen(empty_study, tmp_path):
+    (tmp_path / "own").mkdir()
+    Image.new("RGB", (1000, 800), "teal").save(tmp_path / "own" / "plage d'été.jpg")
+    (tmp_path / "own" / "images.csv").write_bytes(
+        "image,task\nplage d'été.jpg,free_viewing".encode()
+    )
+    popout(empty_study, "stimuli", "import", tmp_path / "own")
+    popout(empty_study, "dry-run", "--no-report")
+    dataset = tmp_path / "bids"
+    assert export_study(empty_study, "simulated", dataset, "adaptive").maps == 1
+    (trial,) = table(next(dataset.rglob("*freeviewing*_events.tsv"))).itertuples()
+    assert (trial.origin_x_px, trial.origin_y_px) == (140, 112)
+    with Image.open(dataset / "stimuli" / trial.stim_file) as shown:
+        assert shown.size == (1000, 800)
+    assert validator_errors(dataset) == []
+
+
 def test_nothing_that_an_operator_typed_is_exported(awkward):
     study, dataset = awkward
     for path in filter(os.path.isfile, dataset.rglob("*")):
