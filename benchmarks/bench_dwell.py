@@ -15,14 +15,15 @@ SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
 
 
 def real_blinks():
-    """Return each blink that the first coder marked, in degrees from where the eye was before."""
+    """Return every blink as each coder marked it, at 500 Hz, in degrees from the gaze before it."""
     blinks = []
-    for trial in lund.load_trials(SHARED_DATA):
-        edges = np.flatnonzero(np.diff(trial.coders[0] == lund.BLINK, prepend=False, append=False))
+    for trial in lund.load_trials(SHARED_DATA, 500) + lund.load_trials(SHARED_DATA, 200):
         gaze = np.column_stack([trial.x_deg, trial.y_deg])
-        for start, end in edges.reshape(-1, 2):
-            if start and np.isfinite(gaze[start - 1]).all() and np.isnan(gaze[start:end]).any():
-                blinks.append(gaze[start:end] - gaze[start - 1])
+        for labels in trial.coders:
+            edges = np.flatnonzero(np.diff(labels == lund.BLINK, prepend=False, append=False))
+            for start, end in edges.reshape(-1, 2):
+                rows = np.arange(start, end, trial.rate_hz / 500).astype(int)
+                blinks.append(gaze[rows] - gaze[start - 1])
     return blinks
 
 
@@ -66,7 +67,7 @@ def false_look(rng):
 
 
 def roi_dwell(time_ms, x_px, y_px, box_px):
-    """PsychoPy's logic: test the newest sample on each frame, and start again when it is outside."""
+    """PsychoPy's logic: test each frame's newest sample, and start again when it is outside."""
     frames_ms = np.arange(time_ms[0], time_ms[-1], 1000 / 60)
     newest = np.searchsorted(time_ms, frames_ms, "right") - 1
     inside = np.maximum(abs(x_px[newest]), abs(y_px[newest])) <= box_px[2]

@@ -1,4 +1,4 @@
-"""Kill dry runs 200 times. ``kills.py`` raises if a log was rewritten or a trial lost or repeated."""
+"""Kill dry runs 200 times. ``kills.py`` raises if anything was rewritten, lost or repeated."""
 
 import random
 import shutil

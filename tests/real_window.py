@@ -62,19 +62,15 @@ class Driver:
         return output
 
 
+def mouse_session(study, env, *arguments, participant="m1"):
+    person = Participant.at(study, "simulated", participant)
+    return session(study, env, person, "--rig", "mouse", *arguments)
+
+
 @contextmanager
-def mouse_session(study, env, *arguments, participant="m1", session="1"):
-    command = command_line(
-        study,
-        "run",
-        "--participant",
-        participant,
-        "--rig",
-        "mouse",
-        "--session",
-        session,
-        *arguments,
-    )
+def session(study, env, person, *arguments):
+    """Run session 1, and kill it at the end if it is still running."""
+    command = command_line(study, "run", "--participant", person.id, "--session", 1, *arguments)
     with subprocess.Popen(
         command,
         env=env,
@@ -84,7 +80,6 @@ def mouse_session(study, env, *arguments, participant="m1", session="1"):
         encoding="utf-8",
     ) as process:
         try:
-            folder = Participant.at(study, "simulated", participant).session_folder(session)
-            yield Driver(process, env, folder)
+            yield Driver(process, env, person.session_folder("1"))
         finally:
             process.kill()

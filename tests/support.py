@@ -1,5 +1,6 @@
 """Helpers that run popout as a user does."""
 
+import os
 import subprocess
 import sys
 import time
@@ -32,3 +33,12 @@ def wait_for(condition, timeout_s=60):
         assert time.monotonic() < deadline, "timed out"
         time.sleep(0.02)
     return value
+
+
+def installed(folder, tracker_entry_point, env=os.environ):
+    """Make ``folder`` look like an installed tracker plug-in; return an environment that has it."""
+    info = folder / "plug_in-1.0.dist-info"
+    info.mkdir()
+    (info / "METADATA").write_text("Metadata-Version: 2.1\nName: plug-in\nVersion: 1.0\n", "utf-8")
+    (info / "entry_points.txt").write_text(f"[popout.trackers]\n{tracker_entry_point}\n", "utf-8")
+    return {**env, "PYTHONPATH": str(folder)}

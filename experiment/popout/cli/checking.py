@@ -1,4 +1,4 @@
-"""The steps of ``popout check``. What cannot be opened is one failed row, and the rest go on."""
+"""The checks of ``check`` and ``run``. What cannot be opened is a failed row; the rest go on."""
 
 import os
 import platform
@@ -6,21 +6,58 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
 from datetime import datetime
 from importlib.metadata import version
 from pathlib import Path
 from typing import TextIO, TypeVar
 
+from popout.calibration.monitor import MonitorRecord, correction_table
 from popout.devices.registry import make_tracker
-from popout.devices.window import open_window
+from popout.devices.window import Window, open_window
 from popout.errors import PopoutError, SetupError
 from popout.runner.checks import Finding, check_devices, check_study, failure
+from popout.runner.ports import Tracker, TrackerInfo
 from popout.settings.rig import Rig
 from popout.stimuli.manifest import StimulusSet
 from popout.study import StudyFolder
 
 Trace = Callable[[str], None]
 _Opened = TypeVar("_Opened")
+
+
+@dataclass
+class Inspection:
+    """The findings, and those devices that could be opened."""
+
+    findings: list[Finding] = field(default_factory=list)
+    monitor: MonitorRecord | None = None
+    window: Window | None = None
+    tracker: Tracker | None = None
+    info: TrackerInfo | None = None
+
+    def attempt(self, name: str, step: Callable[[], _Opened]) -> _Opened | None:
+        try:
+            return step()
+        except PopoutError as error:
+            self.findings.append(failure(name, error))
+            return None
+
+    def open_devices(
+        self, stack: ExitStack, rig: Rig, canvas_px: tuple[int, int], trace: Trace | None = None
+    ) -> None:
+        """They stay open until ``stack`` closes."""
+        correction = correction_table(self.monitor) if self.monitor and rig.correct_gamma else None
+        opening = open_window(rig, canvas_px, correction)
+        self.window = self.attempt("Window", lambda: stack.enter_context(opening))
+        if tracker := self.attempt("Tracker", lambda: make_tracker(rig, self.window, trace)):
+            stack.callback(tracker.close)
+            self.info = self.attempt("Tracker", tracker.connect)
+            self.tracker = tracker if self.info else None
+
+    def measure(self, rig: Rig, seconds: float | None = None) -> None:
+        seconds = seconds or (3 if self.info else 1)  # a dead tracker has kept them waiting already
+        self.findings += check_devices(rig, self.window, self.tracker, self.info, seconds)
 
 
 def check_all(
@@ -31,28 +68,15 @@ def check_all(
             "A session is running, and a check would take its screen and its tracker. "
             "Check again when it has ended."
         )
-    findings: list[Finding] = []
-
-    def attempt(name: str, step: Callable[[], _Opened]) -> _Opened | None:
-        try:
-            return step()
-        except PopoutError as error:
-            findings.append(failure(name, error))
-            return None
-
-    attempt("Protocol", study.protocol)
-    stimuli = attempt("Stimuli", lambda: StimulusSet.read(study.generated))
-    findings += check_study(study, rig, stimuli)
+    inspection = Inspection()
+    inspection.attempt("Protocol", study.protocol)
+    stimuli = inspection.attempt("Stimuli", lambda: StimulusSet.read(study.generated))
+    inspection.findings += check_study(study, rig, stimuli)
     canvas_px = stimuli.size_px if stimuli else (rig.width_px, rig.height_px)
     with ExitStack() as stack:
-        window = attempt("Window", lambda: stack.enter_context(open_window(rig, canvas_px)))
-        tracker = attempt("Tracker", lambda: make_tracker(rig, window, trace=trace))
-        if tracker:
-            stack.callback(tracker.close)
-        info = attempt("Tracker", tracker.connect) if tracker else None
-        seconds = seconds or (3 if info else 1)  # a dead tracker has kept them waiting already
-        findings += check_devices(rig, window, tracker if info else None, info, seconds)
-    return findings
+        inspection.open_devices(stack, rig, canvas_px, trace)
+        inspection.measure(rig, seconds)
+    return inspection.findings
 
 
 @contextmanager

@@ -1,17 +1,16 @@
 """A run with a person in front of the screen: refuse what is unsafe, check the rig, then go."""
 
 import sys
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 
 import click
 
-from popout.calibration.monitor import correction_table, latest_record
+from popout.calibration.monitor import latest_record
+from popout.cli.checking import Inspection
 from popout.cli.launch import attended, claim, conclude, make_stimuli_if_none, tell_changes
-from popout.devices.registry import make_tracker
-from popout.devices.window import open_window
-from popout.errors import InputError, SetupError, TrackerError
-from popout.runner.checks import Finding, check_devices, check_study, failure, format_findings
+from popout.errors import InputError, SetupError
+from popout.runner.checks import check_study, format_findings
 from popout.runner.sitting import Sitting
 from popout.sessions.enrolment import Visit, plan_visit, split_overrides
 from popout.sessions.ids import resolve_id
@@ -19,7 +18,7 @@ from popout.sessions.participant import VISION, Participant
 from popout.settings.rig import Rig
 from popout.study import StudyFolder
 
-#: No reason excuses these: the pixels would be wrong, or the record would not be written.
+#: No reason excuses these: the pixels would be wrong.
 ESSENTIAL = ("Stimuli", "Stimulus size")
 
 
@@ -49,9 +48,9 @@ def run(study: StudyFolder, request: Request) -> None:
         tell_changes(visit)
         visit.reason = request.reason
         if data == "recorded" and visit.departures:
-            _excuse(visit, "changed settings", "Real data would be recorded under other settings.")
+            visit.overridden.append("changed settings")
         if data == "recorded" and sessions[0] != visit.sessions()[0]:
-            _excuse(visit, "session order", f"Session {visit.sessions()[0]} is not finished.")
+            visit.overridden.append(f"session order ({visit.sessions()[0]} is not finished)")
         if not (rig.simulated or person.enrolled):
             visit.consent, visit.vision = _consent(request)
         conclude(person, sessions, _sit(study, visit, sessions, request.skip_calibration))
@@ -84,38 +83,33 @@ def _consent(request: Request) -> tuple[bool, str | None]:
     return True, request.vision
 
 
-def _excuse(visit: Visit, what: str, problem: str, may_ask: bool = True) -> None:
-    if not visit.reason and may_ask and sys.stdin.isatty():
-        question = f"{problem}\nTo go on all the same, type the reason (or nothing to stop)"
-        visit.reason = click.prompt(question, default="", show_default=False).strip()
-    if not visit.reason:
-        raise SetupError(f'{problem} To go on all the same, add --reason "why". It is logged.')
-    visit.overridden.append(what)
-
-
 def _sit(study: StudyFolder, visit: Visit, sessions: list[str], skip_calibration: bool) -> str:
-    rig, stimuli = visit.rig, visit.stimuli
-    findings = check_study(study, rig, stimuli)
-    if any(finding.name in ESSENTIAL and not finding.passed for finding in findings):
-        raise SetupError(f"The stimuli are not fit to be shown.\n{format_findings(findings)}")
-    monitor = None if rig.simulated else latest_record(study, rig)
-    if rig.correct_gamma and monitor is None:
+    rig, inspection = visit.rig, Inspection(check_study(study, visit.rig, visit.stimuli))
+    if not rig.simulated:
+        with suppress(SetupError):  # a damaged record is among the findings
+            inspection.monitor = latest_record(study, rig)
+    if rig.correct_gamma and inspection.monitor is None:
         raise SetupError(f"correct_gamma needs a record. Run `popout monitor --rig {rig.name}`.")
-    correction = correction_table(monitor) if monitor and rig.correct_gamma else None
     with ExitStack() as stack:
-        try:
-            window = stack.enter_context(open_window(rig, stimuli.size_px, correction))
-            tracker = make_tracker(rig, window)
-            stack.callback(tracker.close)
-            info = tracker.connect()
-        except (SetupError, TrackerError) as error:
-            findings.append(failure("Devices", error))
-            raise SetupError(f"The rig is not ready.\n{format_findings(findings)}") from error
+        inspection.open_devices(stack, rig, visit.stimuli.size_px)
         if not rig.simulated:
-            findings += check_devices(rig, window, tracker, info)
-            if window.screen != rig.screen:
-                raise SetupError(f"The window is not the rig's size.\n{format_findings(findings)}")
-        _pass_or_excuse(visit, findings)
+            inspection.measure(rig)
+        window, tracker, info = inspection.window, inspection.tracker, inspection.info
+        findings = inspection.findings
+        failed = [finding.name for finding in findings if not finding.passed]
+        wrong_size = window and not rig.simulated and window.screen != rig.screen
+        if not (window and tracker and info) or wrong_size or set(failed) & set(ESSENTIAL):
+            also = "" if visit.reason else "; ".join(visit.overridden)
+            later = f"\nIt will then need a logged reason for: {also}." if also else ""
+            raise SetupError(f"The session cannot start.\n{format_findings(findings)}{later}")
+        if failed:
+            click.echo(format_findings(findings))
+            visit.overridden.append(f"failed checks ({', '.join(failed).lower()})")
+        if visit.overridden and not visit.reason:
+            raise SetupError(
+                f"Not started, because of: {'; '.join(visit.overridden)}. "
+                'To go on all the same, add --reason "why". It is logged.'
+            )
         desk = stack.enter_context(attended(study, visit.participant))
         window.on_command = desk.post
         sitting = Sitting(
@@ -127,16 +121,9 @@ def _sit(study: StudyFolder, visit: Visit, sessions: list[str], skip_calibration
             operator=desk,
             skip_calibration=skip_calibration,
             setup={
-                "monitor": monitor and monitor.model_dump(mode="json"),
-                "gamma_corrected": correction is not None,
+                "monitor": inspection.monitor and inspection.monitor.model_dump(mode="json"),
+                "gamma_corrected": rig.correct_gamma,
                 "checks": [finding._asdict() for finding in findings],
             },
         )
         return sitting.run(sessions)
-
-
-def _pass_or_excuse(visit: Visit, findings: list[Finding]) -> None:
-    if failed := ", ".join(finding.name.lower() for finding in findings if not finding.passed):
-        click.echo(format_findings(findings))
-        # The window covers the terminal by now, so nothing can be asked.
-        _excuse(visit, f"failed checks ({failed})", f"Checks failed: {failed}.", may_ask=False)

@@ -28,6 +28,7 @@ from popout.sessions.event_log import Event
 from popout.sessions.ids import known_ids, retired_ids
 from popout.sessions.participant import Participant, participants
 from popout.settings.rig import Rig
+from popout.stimuli.checking import faults, repair_advice
 from popout.study import StudyFolder
 
 DATA = "simulated"
@@ -90,11 +91,9 @@ def run_one(study: StudyFolder, request: Request, typed_id: str, quiet: bool = F
         if not sessions:
             click.echo(f"{person.id} has already finished. A record is never overwritten.")
             return True
-        if problems := visit.stimuli.problems():
-            raise SetupError(
-                f"In {visit.stimuli.folder}, {', '.join(problems[:3])}. "
-                "Restore the stimuli, or run `popout stimuli generate` with the same seed."
-            )
+        if problems := faults(visit.stimuli):
+            advice = repair_advice(visit.stimuli)
+            raise SetupError(f"In {visit.stimuli.folder}, {', '.join(problems[:3])}. {advice}")
         if not quiet:
             click.echo(f"{'Continuing' if person.enrolled else 'Simulating'} {person.id}.")
             tell_changes(visit)

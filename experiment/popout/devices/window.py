@@ -2,6 +2,7 @@
 
 import gc
 import statistics
+import sys
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -39,6 +40,8 @@ class Window:
         self.keyboard = PsychoPyKeyboard()
         self.on_command: Callable[[Command], None] = lambda _: None
         self._win = win
+        if sys.platform == "linux":
+            _free_pointer(win.winHandle)
         self._mouse = event.Mouse(win=win, visible=rig.tracker == "mouse")
         self._painter = Painter(win, self.screen, self.scale, correction)
         self._intervals_us: deque[int] = deque(maxlen=31)
@@ -86,6 +89,12 @@ class Window:
         if rig.simulated and not synced:
             self._pace_us = 1e6 / rig.refresh_hz
             self._intervals_us.extend([round(max(self._pace_us, self.frame_us))] * 31)
+
+
+def _free_pointer(handle: Any) -> None:
+    """On X11, pyglet keeps the pointer in a full-screen window, out of the console's reach."""
+    handle.screen._xinerama, handle._applied_mouse_exclusive = True, None
+    handle._update_exclusivity()
 
 
 @contextmanager

@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from popout.errors import InputError
 from popout.geometry import Box
@@ -30,6 +30,13 @@ class DwellRule:
     @classmethod
     def of(cls, settings: "DwellSettings") -> "DwellRule":
         return cls(**settings.model_dump(exclude={"aoi_margin_deg"}))
+
+
+class _Blink(NamedTuple):
+    start_us: int
+    end_us: int
+    due: int  # samples
+    lost: int
 
 
 class Dwell:
@@ -82,7 +89,8 @@ class Dwell:
         self._counted_us = 0
         self._bridged: deque[tuple[int, float]] = deque()  # where on the count it ends; its length
         self._bridged_us = 0.0
-        self._blinks: list[tuple[int, int]] = []  # where on the count; its length
+        self._pauses: list[tuple[int, int]] = []  # where on the count; its length
+        self._blink: _Blink | None = None  # the latest
 
     def _enter(self, time_us: int) -> bool:
         previous_us, self._inside_us = self._inside_us, time_us
@@ -100,8 +108,8 @@ class Dwell:
             away_us = max(gap_us - self._period_us, 0)  # this sample itself is inside
             self._bridged.append((self._counted_us, away_us))
             self._bridged_us += away_us
-        elif gap_us <= self._rule.blink_ms * 1000 and self._is_blink(gap_us, between, outside):
-            self._blinks.append((self._counted_us, gap_us))
+        elif self._is_blink(previous_us, time_us, between, outside):
+            self._pauses.append((self._counted_us, gap_us))
         else:
             self._restart(time_us)
         if self._counted_us < self._dwell_us or not self._mostly_inside():
@@ -110,9 +118,20 @@ class Dwell:
         self.start_us = self._window_start_us(time_us) if was_full else self._began_us
         return True
 
-    def _is_blink(self, gap_us: int, between: int, outside: int) -> bool:
-        due = max(round(gap_us / self._period_us) - 1, between, 1)  # absent samples are lost too
-        return (due - outside) / due >= self._rule.blink_lost_share
+    def _is_blink(self, start_us: int, end_us: int, between: int, outside: int) -> bool:
+        """An opening eyelid can sweep gaze through the box, which does not end the blink."""
+        rule = self._rule
+        due = max(round((end_us - start_us) / self._period_us) - 1, between, 1)
+        readings = [_Blink(start_us, end_us, due, due - outside)]  # absent samples are lost too
+        if (last := self._blink) and start_us - last.end_us <= rule.flicker_ms * 1000:
+            whole = last.due + round((start_us - last.end_us) / self._period_us) + 1 + due
+            readings.append(_Blink(last.start_us, end_us, whole, last.lost + due - outside))
+        for blink in readings:
+            brief = blink.end_us - blink.start_us <= rule.blink_ms * 1000
+            if brief and blink.lost / blink.due >= rule.blink_lost_share:
+                self._blink = blink
+                return True
+        return False
 
     def _mostly_inside(self) -> bool:
         window_us = self._counted_us - self._dwell_us
@@ -127,7 +146,7 @@ class Dwell:
     def _window_start_us(self, time_us: int) -> int:
         """Hovering at the edge came first, so the dwell is only the most recent counted time."""
         window_us = self._counted_us - self._dwell_us
-        paused_us = sum(length_us for at_us, length_us in self._blinks if at_us > window_us)
+        paused_us = sum(length_us for at_us, length_us in self._pauses if at_us > window_us)
         return round(time_us - self._dwell_us - paused_us)
 
 

@@ -12,6 +12,7 @@ from popout.errors import PopoutError
 from popout.runner.checks_timing import Watched, watch
 from popout.runner.ports import Display, Tracker, TrackerInfo
 from popout.settings.rig import Rig
+from popout.stimuli.checking import faults, repair_advice
 from popout.stimuli.fit import fit_problem
 from popout.stimuli.manifest import StimulusSet
 from popout.study import StudyFolder
@@ -59,13 +60,13 @@ def check_study(study: StudyFolder, rig: Rig, stimuli: StimulusSet | None) -> li
 
 
 def _files(stimuli: StimulusSet) -> Finding:
-    problems = stimuli.problems()
+    problems = faults(stimuli)
     more = f", and {len(problems) - 3} more" if len(problems) > 3 else ""
     return _finding(
         "Stimuli",
         not problems,
         ", ".join(problems[:3]) + more or f"{len(stimuli.entries)} images, complete and unchanged",
-        "Restore them from a backup, or run `popout stimuli generate` with the same seed.",
+        repair_advice(stimuli),
     )
 
 

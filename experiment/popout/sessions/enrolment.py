@@ -1,7 +1,7 @@
 """Plan a participant's visit: enrol them or find what was saved, and say what has changed."""
 
 import platform
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from datetime import datetime
 from functools import cache
@@ -14,6 +14,7 @@ from popout.files import write_json
 from popout.sessions.participant import ENROLMENT, FORMAT_VERSION, Participant, participants
 from popout.sessions.record import Record
 from popout.sessions.schedule import Schedule, draw_schedule
+from popout.settings.differences import differences
 from popout.settings.protocol import Protocol
 from popout.settings.rig import Rig
 from popout.stimuli.manifest import StimulusSet
@@ -122,7 +123,7 @@ def plan_visit(
     if person.data == "recorded" and (others := participants(study, person.data)):
         latest = max((other.enrolment for other in others), key=_enrolment_order)
         now = today | {"stimulus_set": stimuli.id}
-        changes = list(_differences({key: latest[key] for key in now}, now))
+        changes = list(map(str, differences({key: latest[key] for key in now}, now)))
     schedule = draw_schedule(protocol, stimuli, person.id)
     return Visit(
         participant=person,
@@ -151,8 +152,10 @@ def _return_visit(
         )
     stimuli = StimulusSet.find(study, saved["stimulus_set"])
     runs = [run for record in person.records() for run in record.runs]
-    departures = list(_differences((runs[-1] if runs else saved)["rig"], today["rig"], "rig"))
-    unused = list(_differences(saved["protocol"], today["protocol"], "protocol"))
+    departures = list(
+        map(str, differences((runs[-1] if runs else saved)["rig"], today["rig"], "rig"))
+    )
+    unused = list(map(str, differences(saved["protocol"], today["protocol"], "protocol")))
     if stimuli.folder != study.generated:
         unused.append("the stimuli were replaced")
     return Visit(
@@ -165,13 +168,3 @@ def _return_visit(
         changes=departures + [f"{text} (not used: {person.id} keeps the old)" for text in unused],
         departures=departures,
     )
-
-
-def _differences(before: Any, now: Any, key: str = "") -> Iterator[str]:
-    if isinstance(before, list) and isinstance(now, list) and len(before) == len(now):
-        before, now = dict(enumerate(before, 1)), dict(enumerate(now, 1))
-    if isinstance(before, dict) and isinstance(now, dict):
-        for name in before | now:
-            yield from _differences(before.get(name), now.get(name), f"{key}.{name}".lstrip("."))
-    elif before != now:
-        yield f"{key} was {str(before)[:60]!r} and is now {str(now)[:60]!r}"

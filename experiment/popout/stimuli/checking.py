@@ -1,8 +1,8 @@
 """What ``stimuli check`` asks of a set."""
 
 from collections import Counter
-from typing import Any
 
+from popout.settings.differences import differences
 from popout.stimuli.catalogue import Catalogue
 from popout.stimuli.manifest import MANIFEST, StimulusSet
 
@@ -26,16 +26,8 @@ def repair_advice(stimuli: StimulusSet) -> str:
 def catalogue_changes(stimuli: StimulusSet, catalogue: Catalogue) -> list[str]:
     """Name the keys, the seed aside, that have been edited since the set was generated."""
     then = stimuli.source.get("catalogue")
-    changed = _differences(then, catalogue.model_dump(mode="json")) if then else []
-    return [".".join(keys) for keys in changed if keys != ("seed",)]
-
-
-def _differences(then: Any, now: Any) -> list[tuple[str, ...]]:
-    if not (isinstance(then, dict) and isinstance(now, dict)):
-        return [()] if then != now else []
-    return [
-        (key, *rest) for key in then | now for rest in _differences(then.get(key), now.get(key))
-    ]
+    changed = differences(then, catalogue.model_dump(mode="json")) if then else []
+    return [change.key for change in changed if change.key != "seed"]
 
 
 def summary(stimuli: StimulusSet) -> str:
