@@ -73,7 +73,7 @@ class Check(NamedTuple):
 
 @dataclass(frozen=True)
 class Constraint:
-    """It passes if all of its checks hold. The first gives its effect size."""
+    """It passes if all of its checks hold."""
 
     name: str
     title: str
@@ -98,7 +98,10 @@ def judge(readings: Readings) -> list[dict[str, Any]]:
     for constraint in CONSTRAINTS:
         checks = [check.row() for check in constraint.checks(readings)]
         passed = all(check["holds"] for check in checks)
-        rows += [{"constraint": constraint.name, "passed": passed, **check} for check in checks]
+        rows += [
+            {"constraint": constraint.name, "passed": passed, "check": n, **check}
+            for n, check in enumerate(checks, 1)
+        ]
     return rows
 
 

@@ -53,7 +53,8 @@ def resized(values: Floats | Picture, shape: tuple[int, ...]) -> Floats:
 
 def _working_copy(image: Picture) -> Floats:
     height = max(1, round(_WORKING_WIDTH_PX * image.shape[0] / image.shape[1]))
-    return resized(image, (height, _WORKING_WIDTH_PX)).astype(float) / 255
+    small: Floats = resized(image, (height, _WORKING_WIDTH_PX)).astype(float) / 255
+    return small
 
 
 def _lab(rgb: Floats) -> Floats:

@@ -22,9 +22,9 @@ SEEDS = range(1, 11)
 
 _RED, _GREEN = (255, 0, 0), (0, 148, 0)  # of equal luminance in sRGB
 _GREY, _WHITE, _BACKGROUND = (150, 150, 150), (255, 255, 255), (40, 40, 40)
-_SITE_OFFSETS_DEG = [(5, 5), (7.5, 5), (5, 7.5)]  # on the lattice at every spacing used
+_SITE_OFFSETS_DEG = [(5, 5), (7.5, 5), (5, 7.5)]  # on the lattice
+_PATCH_OFFSET_DEG = 7.5, 7.0
 _JITTER_DEG = 0.1
-_MARGIN_DEG = 1.5
 
 
 class Look(NamedTuple):
@@ -42,6 +42,7 @@ class Design:
     targets: Sequence[Look]
     distractors: Sequence[Look]
     spacing_deg: float = 2.5
+    patches: bool = False  # 3 x 3 items round each site, so that spacing leaves their number alone
 
 
 _PLUS = Look(Cross(Bar(1.4, 0.3, 0), Bar(1.4, 0.3, 90)))
@@ -54,8 +55,8 @@ SEARCHES = {
     "uniform-distractors": Design([_bar(60)], [_bar()]),
     "varied-distractors": Design([_bar(60)], [_bar(-30), _bar(), _bar(30)]),
     "two-features": Design([_bar(90), _bar(0, _WHITE), _bar(90, _WHITE)], [_bar()]),
-    "dense": Design([_bar(90)], [_bar()], spacing_deg=5 / 3),
-    "sparse": Design([_bar(90)], [_bar()], spacing_deg=5),
+    "dense": Design([_bar(90)], [_bar()], spacing_deg=1.7, patches=True),
+    "sparse": Design([_bar(90)], [_bar()], spacing_deg=4, patches=True),
     "plus-among-minus": Design([_PLUS], [_bar(90)]),
     "minus-among-plus": Design([_bar(90)], [_PLUS]),
     "tilted-among-upright": Design([_bar(15)], [_bar()]),
@@ -77,14 +78,16 @@ class Display(NamedTuple):
         return f"{self.condition}-{self.seed:02}"
 
     def draw(self) -> tuple[Image.Image, list[Point]]:
-        """Return the picture and its four sites in degrees; the texture has none."""
+        """Return the RGB picture and its four sites in degrees; the texture has none."""
         rng = np.random.default_rng([self.seed, zlib.crc32(self.condition.encode())])
         half = np.array(CANVAS.centre_px) / CANVAS.px_per_deg
         if self.condition == TEXTURE:
-            return render(_texture(half, rng), CANVAS, _BACKGROUND), []
+            return render(_texture(half, rng), CANVAS, _BACKGROUND).convert("RGB"), []
         # Sites depend on the seed alone, so that the conditions of one seed make fair pairs.
         items = _search(SEARCHES[self.condition], half, self.seed, rng)
-        return render(items, CANVAS, _BACKGROUND), [item.at_deg for item in items[:4]]
+        return render(items, CANVAS, _BACKGROUND).convert("RGB"), [
+            item.at_deg for item in items[:4]
+        ]
 
 
 def all_displays() -> list[Display]:
@@ -93,12 +96,15 @@ def all_displays() -> list[Display]:
 
 def _search(design: Design, half: np.ndarray, seed: int, rng: np.random.Generator) -> list[Item]:
     site_rng = np.random.default_rng(seed)
-    offset = np.array(_SITE_OFFSETS_DEG[seed % len(_SITE_OFFSETS_DEG)], float)
     corners = site_rng.permutation([(1, 1), (1, -1), (-1, 1), (-1, -1)])
-    steps = np.array(grid((0, 0), 41, 41, (design.spacing_deg,) * 2))
-    lattice = offset + steps
-    free = (abs(lattice) <= half - _MARGIN_DEG).all(axis=1)
-    others = lattice[free & ~np.isclose(abs(lattice), offset).all(axis=1)]
+    pitch = design.spacing_deg, design.spacing_deg
+    if design.patches:
+        offset = np.array(_PATCH_OFFSET_DEG)
+        lattice = np.vstack([grid((x, y), 3, 3, pitch) for x, y in corners * offset])
+    else:
+        offset = np.array(_SITE_OFFSETS_DEG[seed % len(_SITE_OFFSETS_DEG)], float)
+        lattice = np.array(grid((0, 0), 9, 11, pitch))
+    others = lattice[~np.isclose(abs(lattice), offset).all(axis=1)]
     places = half + np.vstack([
         corners * (offset + site_rng.uniform(-_JITTER_DEG, _JITTER_DEG, 2)),
         others + rng.uniform(-_JITTER_DEG, _JITTER_DEG, others.shape),

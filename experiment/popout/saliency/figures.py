@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.artist import setp
 from matplotlib.lines import Line2D
 
 from popout.analysis.density import Floats
@@ -53,7 +54,8 @@ class Figures:
                     ax.plot(row.value, y, **style)
                 ax.set_yticks(range(len(models)), [_short(m) * (n % columns == 0) for m in models])
                 ax.set(title=titles[metric], ylim=(len(models) - 0.5, -0.5))
-                ax.locator_params(axis="x", nbins=3)
+                ax.locator_params(axis="x", nbins=3 if ax.get_xlim()[1] > 0.05 else 2)
+                ax.xaxis.set_major_formatter(lambda value, _: f"{round(value, 12):g}")
                 if metric in _CHANCE:
                     ax.axvline(_CHANCE[metric], color="#bbbbbb", linewidth=0.8, zorder=0)
             for ax in axes.flat[len(panels) :]:
@@ -68,6 +70,7 @@ class Figures:
         x_label: str,
         *,
         joined: bool = True,
+        share_columns: bool = False,
     ) -> None:
         """Draw rows of titled panels, each with ``value`` against ``x`` for every model."""
         everything = pd.concat([table for row in panels for _, table in row])
@@ -99,6 +102,9 @@ class Figures:
                     ax.set_xticks(range(len(ticks)), [str(t).replace("_", " ") for t in ticks])
                     for n in range(1, len(ticks), 2):
                         ax.axvspan(n - 0.5, n + 0.5, color="#f2f2f2", linewidth=0, zorder=0)
+            for column in axes.T if share_columns else ():
+                limits = [ax.get_ylim() for ax in column]
+                setp(column, ylim=(np.min(limits), np.max(limits)))
             figure = axes[0, 0].figure
             figure.legend(
                 [Line2D([], [], **self.styles[model]) for model in models],
@@ -166,7 +172,7 @@ class Figures:
     def displays(self, caption: str) -> None:
         with self._pictures("displays", caption, -(-len(CONDITIONS) // 5), 5, down_in=0.25) as axes:
             for ax, condition in zip(axes.flat, CONDITIONS, strict=False):
-                picture = Display(condition, SEEDS[0]).draw()[0].convert("RGB")
+                picture = Display(condition, SEEDS[0]).draw()[0]
                 picture.thumbnail(_THUMBNAIL_PX)
                 _show(ax, picture)
                 ax.set_title(condition, size=7, pad=3)

@@ -5,6 +5,7 @@ The paper leaves open the Gabor filters and what counts as a local maximum; thos
 """
 
 from collections.abc import Iterator
+from typing import cast
 
 import cv2
 import numpy as np
@@ -42,7 +43,7 @@ def itti_koch(image: Picture) -> Floats:
 
 def _halved(values: Floats | Picture) -> Floats:
     """Filter with 1, 3, 3, 1 and halve, which keeps every scale centred on the image."""
-    smooth = np.asarray(cv2.GaussianBlur(values, (3, 3), 0))
+    smooth = cast("Floats | Picture", cv2.GaussianBlur(values, (3, 3), 0))
     return resized(smooth, tuple(max(1, side // 2) for side in values.shape[:2]))
 
 

@@ -1,5 +1,6 @@
 """The images that models are scored on, and the fixations that people made on them."""
 
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -101,14 +102,12 @@ def _by_map_name(study: StudyFolder, images: list[Image]) -> dict[str, Image]:
     exists = (study.generated / MANIFEST).is_file()
     current = StimulusSet.read(study.generated).entries.values() if exists else ()
     hashes = {(entry.id, entry.image_sha256, entry.mask_sha256) for entry in current}
-    stems = [image.path.stem.lower() for image in images]
+    stems = Counter(image.path.stem.lower() for image in images)
     found = {}
     for image in images:
         entry = image.entry
         if (entry.id, entry.image_sha256, entry.mask_sha256) in hashes:
-            found[image.path.stem if stems.count(image.path.stem.lower()) == 1 else entry.id] = (
-                image
-            )
+            found[image.path.stem if stems[image.path.stem.lower()] == 1 else entry.id] = image
         else:
             found[f"{entry.id}-{entry.image_sha256[:8]}{entry.mask_sha256[:4]}"] = image
     return found

@@ -126,7 +126,8 @@ class SaliencyMap:
         """
         values = np.sort(self.flat[positives])
         hits = len(values) - values.searchsorted(values)
-        return (hits / (self.flat.size - _standing(values, self.flat, self.low)[0]))[::-1]
+        precision: Floats = hits / (self.flat.size - _standing(values, self.flat, self.low)[0])
+        return precision[::-1]
 
     def correlation(self, reference: "SaliencyMap") -> float:
         """Return Pearson's r: NaN for a constant reference, else 0 for a constant map."""

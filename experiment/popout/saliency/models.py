@@ -2,12 +2,15 @@
 
 import os
 import sys
+import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
 from importlib import import_module
+from importlib.machinery import SourceFileLoader
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -88,16 +91,16 @@ Model = FunctionModel | FolderModel
 
 
 def find_models(specs: Iterable[str]) -> list[Model]:
-    """Look up each model once. Folders of one name keep their paths, to tell them apart."""
+    """Look up each model once. Those of one name keep their paths, to tell them apart."""
     found: dict[object, tuple[str, Model]] = {}
-    for spec in specs:
+    for spec in dict.fromkeys(specs):
         model = _find(spec)
-        key = model.folder.resolve() if isinstance(model, FolderModel) else model.name
+        key = model.folder.resolve() if isinstance(model, FolderModel) else id(model.function)
         found.setdefault(key, (spec, model))
     names = [HUMANS, *(model.name for _, model in found.values())]
     for spec, model in found.values():
-        if isinstance(model, FolderModel) and names.count(model.name) > 1:
-            model.name = f"{Path(spec).as_posix()}/"
+        if names.count(model.name) > 1 and (isinstance(model, FolderModel) or ":" in spec):
+            model.name = Path(spec).as_posix() + "/" * isinstance(model, FolderModel)
     return [model for _, model in found.values()]
 
 
@@ -125,12 +128,11 @@ def _find(spec: str) -> Model:
 
 
 def _load(module: str, function: str) -> Callable[[Picture], Any]:
-    """Import from the current folder, or from the folder of a file given as ``path.py``."""
+    """Import a module from the current folder or the environment, or a file given as ``.py``."""
     sys.path.insert(0, str(Path(module).parent.resolve()))
     try:
-        loaded: Any = reduce(
-            getattr, function.split("."), import_module(Path(module).name.removesuffix(".py"))
-        )
+        source = _import_file(Path(module)) if module.endswith(".py") else import_module(module)
+        loaded: Any = reduce(getattr, function.split("."), source)
     except (Exception, SystemExit) as error:
         raise ModelError(
             f"Cannot load {module}:{function}: {type(error).__name__}: {error}"
@@ -139,6 +141,17 @@ def _load(module: str, function: str) -> Callable[[Picture], Any]:
         raise InputError(f"{module}:{function} is not a function.")
     model: Callable[[Picture], Any] = loaded
     return model
+
+
+def _import_file(path: Path) -> ModuleType:
+    """Give it a name of its own, or another ``model.py`` that is loaded would stand in for it."""
+    name = f"{path.stem}_{zlib.crc32(os.fsencode(path.resolve())):x}"
+    if name not in sys.modules:
+        loader = SourceFileLoader(name, str(path.resolve()))
+        module = sys.modules[name] = ModuleType(name)
+        module.__file__ = loader.path
+        loader.exec_module(module)
+    return sys.modules[name]
 
 
 def _read_map(path: Path, image_shape: tuple[int, ...]) -> Any:

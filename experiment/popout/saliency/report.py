@@ -1,6 +1,5 @@
 """The report of ``popout score``."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -53,7 +52,9 @@ class Report:
         return [metric for metric in metrics if metric in set(self.overall["metric"])]
 
     def _verdicts(self) -> pd.DataFrame:
-        return self.tables["battery"].drop_duplicates(["model", "constraint"])
+        """Return each constraint's first check or, if it fails, the first that does not hold."""
+        checks = self.tables["battery"]
+        return checks[checks["holds"] == checks["passed"]].drop_duplicates(["model", "constraint"])
 
     def _overall(self) -> None:
         page, material = self.page, self.results.material
@@ -81,7 +82,12 @@ class Report:
                 self.overall,
                 LABELS,
             )
-            page.table(_wide(self.overall, ["metric"]), "Every score in numbers", folded=True)
+            value, low, high = (self.overall[c].map(number_text) for c in ("value", "low", "high"))
+            cells = self.overall.assign(
+                Score=self.overall["metric"].map(LABELS),
+                cell=value + " (" + low + " to " + high + ")",
+            )
+            page.table(_wide(cells, "Score"), "Every score in numbers", folded=True)
         page.bullets(self._methods())
         page.csv("overall", self.overall, "each model's scores over all images.")
         page.csv("images", self.tables["images"], "every score of every model on every image.")
@@ -98,7 +104,8 @@ class Report:
             "Scores are means over images, and the two saliency indices are medians. Intervals "
             f"come from {RESAMPLES} resamples of the images, and take the participants as given.",
             "Mask AUC, mask AP (average precision) and the indices ask how well a map picks out "
-            "the target. They leave out images that have none.",
+            "the target. They leave out images that have none, and reward a bias for the centre "
+            "as far as targets avoid the edges.",
             f"Spearman's r, mask AUC and mask AP read one pixel in {scoring.RANK_STEP_PX}, across "
             "and down. Maps are scored as given, with no blur and no centre prior.",
         ]
@@ -109,6 +116,8 @@ class Report:
             f"{scoring.CEILING_GROUPS} groups of participants is predicted from the rest. For the "
             "scores that compare maps, one half predicts the other, which understates the ceiling "
             "when there are few participants. Their mask scores use everyone's density map.",
+            "The ceiling is an estimate, which a model can pass: most easily on shuffled AUC, "
+            "where the observers' own bias for the centre counts against them.",
         ]
 
     def _breakdowns(self) -> None:
@@ -157,6 +166,7 @@ class Report:
             ],
             "blur_deg",
             "Sigma (deg)",
+            share_columns=True,
         )
         page.csv("blur", blur, "the scores above.")
         if "scale" in self.tables:
@@ -228,10 +238,15 @@ class Report:
         titles = {constraint.name: constraint.title for constraint in battery.CONSTRAINTS}
         verdicts = self._verdicts().rename(columns={"effect": "value"})
         verdicts["Constraint"] = verdicts["constraint"].map(titles)
-        words = verdicts["passed"].map({True: "PASS ", False: "fail "})
+        cells = [
+            f"{row.value:.2f} ({row.low:.2f} to {row.high:.2f}) "
+            + ("PASSES" if row.passed else f"fails check {row.check}")
+            for row in verdicts.itertuples()
+        ]
         page.table(
-            _wide(verdicts, ["Constraint"], words),
-            "Verdicts, each with the effect of its first check and that effect's interval.",
+            _wide(verdicts.assign(cell=cells), "Constraint"),
+            "Verdicts. The effect and its interval are those of the first check, or of the first "
+            "that fails.",
         )
         checks = self.tables["battery"]
         shown = checks.drop(columns=["passed", "seeds"])
@@ -246,9 +261,6 @@ class Report:
             self.page.notice(f"Not run for {', '.join(absent)}. {why}")
 
 
-def _wide(rows: pd.DataFrame, by: Sequence[str], before: pd.Series | str = "") -> pd.DataFrame:
-    """Lay out values and their intervals with a column for each model."""
-    value, low, high = (rows[c].round(4).map(number_text) for c in ("value", "low", "high"))
-    cells = rows.assign(cell=before + value + " [" + low + ", " + high + "]")
-    wide = cells.pivot_table("cell", list(by), "model", aggfunc="first", sort=False)
-    return wide.rename(index=LABELS).reset_index(names="", allow_duplicates=True)
+def _wide(rows: pd.DataFrame, by: str) -> pd.DataFrame:
+    """Lay out the text in ``cell`` with a column for each model."""
+    return rows.pivot_table("cell", by, "model", aggfunc="first", sort=False).reset_index()

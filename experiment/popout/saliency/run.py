@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,7 @@ from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from popout.analysis.density import Floats
+from popout.analysis.images import Image
 from popout.errors import InputError
 from popout.saliency import battery, confounds
 from popout.saliency.displays import Display, all_displays
@@ -64,13 +65,13 @@ def score_models(material: Material, models: Sequence[Model], options: Options) 
     if in_battery:
         tables["battery"] = run_battery(in_battery, all_displays())
     frames = {name: pd.DataFrame(rows) for name, rows in tables.items()}
-    return Results(material, [model.name for model in models], frames, dict(mean_maps), examples)
+    return Results(material, [model.name for model in models], frames, mean_maps, examples)
 
 
 def run_battery(models: Sequence[Model], displays: Sequence[Display]) -> list[Row]:
     def read(display: Display) -> list[Floats]:
         drawn, sites = display.draw()
-        picture = np.asarray(drawn.convert("RGB"))
+        picture = np.asarray(drawn)
         return [battery.read(model.map_of(display.name, picture), sites) for model in models]
 
     by_condition = defaultdict(list)
@@ -87,17 +88,18 @@ def write_images(material: Material, folder: Path) -> int:
     """Save every image under the name that its map must have, and return how many there are."""
     if folder.is_dir() and any(folder.iterdir()):
         raise InputError(f"{folder} is not empty. Name a new folder, so that nothing is replaced.")
-    pictures: dict[Path, Callable[[], Any]] = {
-        folder / "stimuli" / f"{name}.png": image.picture for name, image in material.images.items()
+    sources: dict[Path, Image | Display] = {
+        **{folder / "stimuli" / f"{name}.png": image for name, image in material.images.items()},
+        **{folder / "battery" / f"{display.name}.png": display for display in all_displays()},
     }
-    for display in all_displays():
-        pictures[folder / "battery" / f"{display.name}.png"] = lambda d=display: d.draw()[0]  # type: ignore[misc]
 
     def save(path: Path) -> None:
+        source = sources[path]
+        picture = source.picture() if isinstance(source, Image) else source.draw()[0]
         path.parent.mkdir(parents=True, exist_ok=True)
-        pictures[path]().convert("RGB").save(path, compress_level=1)
+        picture.save(path, compress_level=1)
 
-    return len(list(_each(save, list(pictures), [], "Writing")))
+    return len(list(_each(save, list(sources), [], "Writing")))
 
 
 def _has_battery(model: Model) -> bool:
