@@ -82,8 +82,8 @@ def measure(kind, minutes):
     due_us = np.arange(first, last) * period_us
     missing, taken = len(np.setdiff1d(due_us, times_us)), f"{len(due_us):,} in {minutes:g} min"
     memory = f"{early_mb:.1f} MB after the first tenth, {late_mb:.1f} MB at the end"
-    onsets = f"{max(errors_us)} µs at worst in {len(errors_us)} onsets, 100 ppm of drift"
-    cost = f"median {np.median(costs_us):.0f} µs of CPU"
+    onsets = f"{max(errors_us)} μs at worst in {len(errors_us)} onsets, 100 ppm of drift"
+    cost = f"median {np.median(costs_us):.0f} μs of CPU"
     cost += ", with the stand-in's own work" if kind == "EyeLink" else ""
     return [
         Result(f"{name}: samples missing", missing, "", at_most=0, detail=taken),

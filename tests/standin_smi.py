@@ -62,11 +62,13 @@ class Server:
             if participant.next_us is not None:
                 due_us.append(self.behaviour.host_us(participant.next_us))
             wait_s = max(0, min(due_us) - now_us()) / 1e6
-            ready = select.select([self.socket], [], [], wait_s)[0]
-            for sample in participant.samples_until(now_us()):
-                self.stream(*sample)
-            if ready:
+            select.select([self.socket], [], [], wait_s)
+            # Commands first: if this process was starved, its gaze must not lag behind the dot.
+            until_us = now_us()
+            while select.select([self.socket], [], [], 0)[0]:
                 self.obey(self.socket.recv(65536))
+            for sample in participant.samples_until(until_us):
+                self.stream(*sample)
             while self.outbox and self.outbox[0][0] <= now_us():
                 self.socket.sendto(self.outbox.popleft()[1], (LOOPBACK, self.behaviour.listen_port))
 

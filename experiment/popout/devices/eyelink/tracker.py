@@ -63,7 +63,7 @@ class EyeLinkTracker(Tracker):
             )
 
     def _configure(self) -> list[str]:
-        """Return the commands that this model or mount does not take; ``check`` shows them."""
+        """Return the commands that this model or mount does not take."""
         options = self.options
         area = f"{options.calibration_width_share:g} {options.calibration_height_share:g}"
         for command in (

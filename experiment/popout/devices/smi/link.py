@@ -4,6 +4,7 @@ import select
 import socket
 from collections import deque
 from collections.abc import Callable
+from contextlib import suppress
 
 from popout.devices.smi.datagrams import Reply, lines_of, parse_line
 from popout.devices.smi.options import SmiOptions
@@ -33,9 +34,10 @@ class Link:
                 "Correct them in the rig's options."
             )
         self._socket = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
-        try:
-            self._socket.setblocking(False)
+        self._socket.setblocking(False)
+        with suppress(OSError):  # macOS refuses a size that Linux would only reduce
             self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, _BUFFER_BYTES)
+        try:
             self._socket.bind(self.own_address)
         except OSError as error:
             self.close()
