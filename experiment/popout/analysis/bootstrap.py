@@ -138,5 +138,5 @@ def median_image_index(trials: pd.DataFrame) -> Estimate:
     )
     inside, outside = (sample.resampled(sample.sums_by(image, w)) for w in sample.values[:2])
     index = saliency_index(inside, outside, *sample.values[2:4, first]).si_published
-    medians = np.ma.median(np.ma.masked_invalid(index), axis=1).filled(np.nan)
+    medians = pd.DataFrame(index).median(axis=1).to_numpy()
     return sample.estimate(medians)._replace(n=len(first))

@@ -43,6 +43,10 @@ def legend(axis: Any, **place: Any) -> None:
         axis.legend(handles[:_LEGEND_ROWS], labels[:_LEGEND_ROWS], **place)
 
 
+def _legend_below(axis: Any) -> None:
+    axis.figure.legend(*axis.get_legend_handles_labels(), loc="lower right", ncols=2)
+
+
 def _from_zero(axis: Any, estimates: pd.Series) -> None:
     """Show zero, and cut the very wide intervals of a small study."""
     if (highest := estimates.max()) > 0:
@@ -105,8 +109,7 @@ def by_type(
             axis.update_datalim([(0, 0)])
             axis.locator_params("x", nbins=5)
             finish(axis, title, label, "")
-        handles, labels = axes[0, 0].get_legend_handles_labels()
-        axes[0, 0].figure.legend(handles, labels, loc="lower right", ncols=2)
+        _legend_below(axes[0, 0])
 
 
 def by_contrast(page: Page, chosen: Selection, levels: pd.DataFrame) -> None:
@@ -115,7 +118,7 @@ def by_contrast(page: Page, chosen: Selection, levels: pd.DataFrame) -> None:
             continue
         caption = (
             f"{title}. Mean localisation time and saliency index at each contrast, with 95 % "
-            "intervals. A level at which nobody localised the target has no time."
+            "intervals. A level has no time if nobody localised the target, or all were excluded."
         )
         if any(kind.trials["absent_ms"].notna().any() for kind in kinds):
             caption += " Dotted lines are times to the key where there was no target."
@@ -131,7 +134,8 @@ def _contrast_row(pair: Any, kind: Kind, cells: pd.DataFrame) -> None:
         x_column, x_label = "level", "Level"
     subtypes = sorted(set(cells["subtype"]))
     step = 0.012 * (cells[x_column].max() - cells[x_column].min())  # keeps the intervals apart
-    keys = {}
+    keys: dict[str, Any] = {}
+    pair[1].sharex(pair[0])
     for axis, title, measures, y_label in (
         (pair[0], kind.label, ["localisation_ms", "absent_ms"], TIME),
         (pair[1], "", ["si_published"], "Saliency index"),
@@ -166,7 +170,9 @@ def over_time(page: Page, course: pd.DataFrame, saliency: pd.DataFrame) -> None:
     caption = (
         f"Figure 22. Mean fixation duration and saccade amplitude in bins of {BIN_MS} ms, and mean "
         "saliency index by fixation number, with 95 % intervals. Fixations cut by the end of the "
-        "trial have no duration, so those that start late in free viewing are short."
+        "trial have no duration, so late ones in free viewing are short. In the "
+        "paper, durations in search fall from 274 to 217 ms and those in free viewing stay near "
+        "202 ms; first saccades are 6.5 to 7 deg; and the index is highest at fixations 1 to 5."
     )
     with page.figure("figure-22-time", caption, 1, 3) as ((first, second, third),):
         for axis, title, measure, label in (
@@ -186,7 +192,12 @@ def by_psi(page: Page, chosen: Selection) -> None:
     )
     measures = {"rt_ms": TIME, "si_published": INDEX, "centre_distance_deg": DISTANCE}
     means = chosen.trials.groupby(["task", "type", "psi"])[list(measures)].mean().reset_index()
-    with page.figure("figure-23-tasks", caption, 1, 3) as (axes,):
+    if means.empty:
+        page.notice("Figure 23 cannot be computed: these images have no contrast Ψ.")
+        return
+    with page.figure("figure-23-tasks", caption, 1, 3, margins_in=(0.7, 0.3, 0.15, 0.75)) as (
+        axes,
+    ):
         for axis, letter, (column, label) in zip(axes, "abc", measures.items(), strict=True):
             known = means.dropna(subset=column)
             for task, rows in known.groupby("task"):
@@ -197,13 +208,13 @@ def by_psi(page: Page, chosen: Selection) -> None:
                     line, ends = np.polyfit(psi, rows[column], 1), [psi.min(), psi.max()]
                     axis.plot(ends, np.polyval(line, ends), style["linestyle"], c=style["color"])
             finish(axis, f"({letter})", "Contrast Ψ (0 to 1)", label, len(known) > 0)
-        legend(axes[0], loc="lower right", bbox_to_anchor=(1.1, 0.98), handletextpad=0, borderpad=0)
+        _legend_below(axes[2])
 
 
 def centre_over_time(page: Page, course: pd.DataFrame) -> None:
     caption = (
         "Figure 24. Mean distance of fixations from the centroid of all initial fixations, in bins "
-        f"of {BIN_MS} ms, with 95 % intervals."
+        f"of {BIN_MS} ms, with 95 % intervals. In the paper it rises to between 10 and 11 deg."
     )
     with page.figure("figure-24-centre", caption, margins_in=(1.7, 0.3, 1.3, 0.5)) as ((axis,),):
         rows = course[course["measure"] == "centre_distance_deg"]

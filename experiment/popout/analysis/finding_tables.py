@@ -12,48 +12,46 @@ from popout.analysis.selection import Kind
 
 _SYMBOLS = {"Kruskal-Wallis": "χ²", "Wilcoxon": "Z", "Lilliefors": "D"}
 _SMALLEST_P = 1e-300
-_OURS = "Here [95 % interval]"
+_GLUE = "\N{NO-BREAK SPACE}"
 
 
-def estimate_text(value: Estimate, unit: str = "", star: bool = False) -> str:
+def _estimate_text(value: Estimate, unit: str = "", star: bool = False, rho: bool = False) -> str:
     if math.isnan(value.estimate):
         return ""
-    interval = f"[{number_text(value.ci_low)}, {number_text(value.ci_high)}]"
-    parts = number_text(value.estimate) + "*" * star, unit, interval * math.isfinite(value.ci_low)
-    return " ".join(filter(None, parts))
+    middle, low, high = (f"{v:.2f}" if rho else number_text(v) for v in value[:3])
+    interval = f"[{low},{_GLUE}{high}]" if math.isfinite(value.ci_low) else ""
+    return " ".join(filter(None, (middle + "*" * star, unit, interval)))
 
 
-def _test_text(test: str, statistic: float, p: float) -> list[str]:
+def _our_text(finding: Finding, unit: str = "", star: bool = False) -> str:
+    return _estimate_text(finding.value, unit, star, rho=finding.test == "Spearman")
+
+
+def _result_text(lead: str, test: str, statistic: float, p: float, remark: str) -> str:
     parts = [f"{_SYMBOLS[test]} = {number_text(statistic)}"] if math.isfinite(statistic) else []
     if math.isfinite(p):
-        parts.append(f"p < {_SMALLEST_P:g}" if p < _SMALLEST_P else f"p = {p:.2g}")
-    return parts
+        parts.append(f"p < {_SMALLEST_P:g}" if p < _SMALLEST_P else f"p = {p:.3g}")
+    figures = ", ".join(filter(None, [lead, *(part.replace(" ", _GLUE) for part in parts)]))
+    return ". ".join(filter(None, [figures, remark]))
 
 
-def _published_text(finding: Finding) -> str:
-    value, statistic, p, starred, _ = finding.published
-    parts = [f"{value:g}{'*' * starred} {finding.unit}".strip()] if math.isfinite(value) else []
-    return ", ".join([*parts, *_test_text(finding.test, statistic, p)])
+def _published_text(finding: Finding, unit: str = "") -> str:
+    value, statistic, p, starred, remark = finding.published
+    lead = f"{value:g}{'*' * starred} {unit}".strip() if math.isfinite(value) else ""
+    return _result_text(lead, finding.test, statistic, p, remark)
 
 
 def listed(findings: Iterable[Finding]) -> pd.DataFrame:
-    rows = [
+    return pd.DataFrame(
         {
-            "Measure": finding.measure,
-            "n": finding.value.n,
-            _OURS: estimate_text(finding.value, finding.unit),
-            "Test": ", ".join(
-                filter(
-                    None, [finding.test, *_test_text(finding.test, finding.statistic, finding.p)]
-                )
-            ),
-            "Published": _published_text(finding),
-            "Note": finding.note,
+            "Measure": f.measure,
+            "n": f.value.n,
+            "Here [95 % interval]": _our_text(f, f.unit),
+            "Test": _result_text(f.test, f.test, f.statistic, f.p, f.note),
+            "Published": _published_text(f, f.unit),
         }
-        for finding in findings
-    ]
-    table = pd.DataFrame(rows)
-    return table.loc[:, (table != "").any()]
+        for f in findings
+    )
 
 
 def by_kind(
@@ -64,7 +62,7 @@ def by_kind(
     for key, heading in columns.items():
         findings = [found.get(f"{key}.{kind.key}") for kind in kinds]
         table[heading] = [
-            (estimate_text(f.value, star=bool(f.p < 0.05)) or "cannot be computed") if f else ""
+            (_our_text(f, star=bool(f.p < 0.05)) or "cannot be computed") if f else ""
             for f in findings
         ]
         published = [_published_text(finding) if finding else "" for finding in findings]
@@ -79,7 +77,7 @@ def slope_table(slopes: pd.DataFrame) -> pd.DataFrame:
     rows: dict[tuple[str, str], dict[str, str]] = {}
     for row in slopes.itertuples():
         unit = "ms/item" if row.per == "n_items" else "ms"
-        text = estimate_text(Estimate(*row[-len(Estimate._fields) :]), unit)
+        text = _estimate_text(Estimate(*row[-len(Estimate._fields) :]), unit)
         cells = rows.setdefault((row.type, row.subtype), {"Type": row.type, "Subtype": row.subtype})
         cells[headings[row.measure]] = text or "cannot be computed"
     return pd.DataFrame(rows.values(), columns=["Type", "Subtype", *headings.values()])

@@ -35,16 +35,11 @@ class Finding:
 
     @property
     def note(self) -> str:
-        estimated = math.isfinite(self.value.estimate)
         if not self.value.n:
-            own = "Cannot be computed: no trial has this measure."
-        elif self.problem:
-            own = self.problem
-        elif not estimated and math.isnan(self.statistic):
-            own = "Cannot be computed: too few different values."
-        else:
-            own = ""
-        return f"{own} {self.published.remark}".strip()
+            return "Cannot be computed: no trial has this measure."
+        if math.isnan(self.value.estimate) and math.isnan(self.statistic):
+            return self.problem or "Cannot be computed: too few different values."
+        return self.problem
 
     def row(self) -> dict[str, Any]:
         published = self.published
@@ -56,10 +51,11 @@ class Finding:
             "test": self.test or None,
             "statistic": self.statistic,
             "p": self.p,
+            "note": self.note or None,
             "published": published.value,
             "published_statistic": published.statistic,
             "published_p": published.p,
-            "note": self.note or None,
+            "published_remark": published.remark or None,
         }
 
 

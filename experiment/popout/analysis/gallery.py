@@ -65,11 +65,11 @@ class _Tile:
         axis.plot(x, y, color="white", lw=1.8)
         axis.plot(x, y, color=colour, lw=0.9)
         area = path["duration_ms"].clip(upper=1500) / 6
-        axis.scatter(x, y, area, colour, edgecolors="white", linewidths=0.5, zorder=3)
-        axis.plot(x[0], y[0], "s", color="black", mec="white", ms=6, mew=0.5, zorder=4)
+        axis.scatter(x, y, area, [(1, 1, 1, 0.6)], edgecolors=colour, linewidths=0.8, zorder=3)
+        axis.plot(x[0], y[0], "s", color="white", mec="black", ms=6, mew=0.8, zorder=4)
         for number, place in enumerate(zip(x[:_NUMBERED], y, strict=False), start=1):
             centred = {"ha": "center", "va": "center_baseline", "clip_on": True}
-            axis.text(*place, str(number), color="white", size=4.5, zorder=5, **centred)
+            axis.text(*place, str(number), size=4.5, zorder=5, **centred)
 
 
 def _tile(chosen: Selection, trials: pd.DataFrame, width_px: int = _TILE_PX) -> tuple[_Tile, str]:
@@ -112,7 +112,7 @@ def gallery(page: Page, chosen: Selection, task: str) -> None:
         return
     caption = (
         f"The easiest image of each type in {TASKS[task]}: everyone's density map, from few "
-        f"fixations (purple) to its own peak (yellow), and a scanpath. {_KEY} The black bar is 5 deg."
+        f"fixations (purple) to its own peak (yellow), and a scanpath. {_KEY} The bar is 5 deg."
     )
     sizes: dict[str, Any] = {"panel_height_in": 1.38, "margins_in": (0.05, 0.4, 0.05, 0.05)}
     name, rows = f"gallery-{task.replace('_', '-')}", (len(kinds) + 1) // 2

@@ -12,6 +12,8 @@ from popout.analysis.images import Image
 SLOW_SD = 2
 #: Berga et al., Figure 19: so is free viewing that starts this close to the target.
 NEAR_START_DEG = 5
+#: Our choice: gaze that is on the target sooner than this was not drawn there by the image.
+ANTICIPATION_MS = 80
 
 
 def measure_fixations(
@@ -125,7 +127,7 @@ def _flagged(trials: pd.DataFrame) -> pd.DataFrame:
         alike = times_ms.groupby([trials[name] for name in ("task", "type", *apart)])
         return times_ms > alike.transform("mean") + SLOW_SD * alike.transform("std")
 
-    on_target = (trials["localisation_ms"] == 0) | (trials["box_localisation_ms"] == 0)
+    on_target = trials[["localisation_ms", "box_localisation_ms"]].min(axis=1) < ANTICIPATION_MS
     near = (trials["task"] == "free_viewing") & (
         trials["first_fixation_distance_deg"] < NEAR_START_DEG
     )

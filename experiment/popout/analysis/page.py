@@ -3,6 +3,7 @@
 import base64
 import io
 import math
+import re
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -25,6 +26,8 @@ MARKERS = ("o", "s", "^", "D", "v", "P", "X")
 SIMULATED_MARK = "SIMULATED DATA: not evidence about people"
 WIDTH_IN = 7.2  # a journal's two columns
 
+#: Matplotlib asks for this, and a browser then drops the thin bars of a picture that it shrinks.
+_PIXELATED = re.compile("image-rendering:(crisp-edges|pixelated);?")
 _STYLE: dict[Any, Any] = {
     "font.family": "sans-serif",
     "font.sans-serif": ["DejaVu Sans", "Arial", "Helvetica"],
@@ -157,7 +160,7 @@ class Page:
             drawn = io.StringIO()
             figure.savefig(drawn, format="svg", metadata={"Date": None, "Title": caption})
         file = f"{self._figures}/{name}.svg"
-        self._files[file] = drawn.getvalue()
+        self._files[file] = _PIXELATED.sub("", drawn.getvalue())
         content = base64.b64encode(self._files[file].encode()).decode()
         self._parts.append({"kind": "figure", "file": file, "svg": content, "caption": caption})
 

@@ -61,7 +61,7 @@ PUBLISHED = {
     ),
     "rt.search": Published(726),
     "identification": Published(1026),
-    "identification.difference": Published(_, -22.4, 1.3e-111),
+    "identification.difference": Published(_, -22.4, 1.3e-111, remark="That p is an upper bound."),
     "identification.gap": Published(415),
     # Section 3.2, Table 4 and the captions of Figures 19 to 21
     "rt_si": Published(-0.44, p=2.2e-195),

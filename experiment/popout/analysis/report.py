@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 import pandas as pd
+from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from popout.analysis import figures, gallery, hypotheses, summaries
@@ -38,8 +39,10 @@ _TABLES = {
 
 def write_report(study: StudyFolder, data: str, detector: str = "adaptive") -> Path:
     """Write ``results/DATA/report.html`` with its figures and tables, and return its path."""
-    # Two dry runs may end together; the later report must see both.
-    with study.lock(f"analyse-{data}").acquire(timeout=-1):
+    with (
+        study.lock(f"analyse-{data}").acquire(timeout=-1),  # two dry runs may end together
+        threadpool_limits(1, "blas"),  # the products are small, and idle threads spin
+    ):
         return _Report(load_study(study.root, data, detector)).write()
 
 
@@ -157,7 +160,7 @@ class _Report:
         self._show_kinds(
             hypotheses.type_correlations(chosen, "contrast_rt", "contrast_si"),
             f"Table 4. {_STAR} Contrast is the horizontal axis of Figures 19 to 21. For type 7 the "
-            "paper names set size, but its signs suggest the spacing, which runs the other way.",
+            "published rho for time is negative, but the paper says that more items slow search.",
             contrast_rt="Contrast with time",
             contrast_si="Contrast with index",
         )
@@ -204,9 +207,7 @@ class _Report:
             ("psi", "Contrast slopes", "change in time from Ψ = 0 to 1, without types 6, 7 and 11"),
         ):
             if (rows := slopes[slopes["per"] == per]).empty:
-                page.notice(
-                    f"{name} cannot be computed: they need correct searches of their types."
-                )
+                page.notice(f"{name} cannot be computed: no correct search of these types.")
             else:
                 page.table(slope_table(rows), f"{name}: {words} [95 % interval].")
 

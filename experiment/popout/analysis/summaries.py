@@ -119,7 +119,7 @@ def slopes(chosen: Selection) -> pd.DataFrame:
     trials = slope_trials(chosen)
     sized = trials[trials["type"].isin(SET_SIZE_TYPES)]
     graded = trials[~trials["type"].isin(NO_RISING_CONTRAST) & trials["psi"].notna()]
-    groups = [
+    groups: list[tuple[Any, ...]] = [
         *((*key, "n_items", rows) for key, rows in sized.groupby(["type", "subtype"])),
         *((number, "all", "psi", rows) for number, rows in graded.groupby("type")),
         ("all", "all", "psi", graded),
