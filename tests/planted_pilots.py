@@ -25,7 +25,7 @@ def pilot(seed, threshold, participants=4, angles=ANGLES, **traits):
             rows = rows[(rows[:, 0] > 0) & (rows[:, 0] < (keys[0][1] if keys else np.inf))]
             end_ms = first_dwell(*rows[:, :3].T, stimulus.trigger_box(1))
             answers.append(Answer(str(number), stimulus, end_ms and end_ms - 1000))
-    return Difficulty(answers)
+    return Difficulty(answers, len(angles))
 
 
 def recovers(seed):

@@ -8,6 +8,7 @@ from popout.stimuli.catalogue import load_catalogue
 from popout.tuning.curves import Interval, fit_time
 from popout.tuning.difficulty import Answer, Difficulty
 from popout.tuning.levels import advise_levels
+from popout.tuning.proposal import edit_yaml
 from popout.tuning.tables import levels_table, subtypes_table
 
 
@@ -24,7 +25,8 @@ def answered(times_ms, people=8, **columns):
             Answer(str(person), stimulus, time_ms and time_ms * (0.95 + 0.1 * (person % 2)))
             for person in range(people)
             for stimulus, time_ms in zip(stimuli, times_ms, strict=False)
-        ]
+        ],
+        len(ANGLES),
     )
 
 
@@ -48,7 +50,8 @@ def test_levels_at_the_floor_and_the_ceiling_move_into_the_useful_range(catalogu
     difficulty = answered([None, None, None, 2000, 600, 600, 600])
     assert difficulty.marks(ANGLES) == ["floor"] * 3 + [""] + ["ceiling"] * 3
     control, hardest, *_, easiest = proposed = advise_levels(difficulty, catalogue).proposed
-    assert (control, hardest, easiest) == (0, ANGLES[2], ANGLES[4])
+    assert control == 0
+    assert ANGLES[2] <= hardest < ANGLES[3] < easiest <= ANGLES[4]
     assert sorted(set(proposed)) == list(proposed)
     assert len(proposed) == 7
 
@@ -86,3 +89,16 @@ def test_one_participant_is_too_few_and_the_number_asked_for_is_about_enough(cat
     assert needed > 3
     again = [pilot(seed, 0.4, needed, threshold_spread=0.15) for seed in range(8, 16)]
     assert np.median([each.more_participants for each in again]) <= 1
+
+
+def test_levels_that_were_proposed_are_then_kept(empty_study, catalogue):
+    original, respaced = empty_study.catalogue_file.read_bytes(), 0
+    for seed in range(6):
+        difficulty = pilot(seed, 0.6, 6)
+        if (advice := advise_levels(difficulty, catalogue)).proposed:
+            respaced += 1
+            empty_study.catalogue_file.write_bytes(original)
+            edit_yaml(empty_study.catalogue_file, {advice.current.path: advice.proposed}).apply()
+            again = advise_levels(difficulty, load_catalogue(empty_study.catalogue_file))
+            assert again.verdict == "keep"
+    assert respaced >= 3

@@ -151,3 +151,10 @@ def test_pilot_tune_apply_regenerate_and_pilot_again(study):
     ]
     pooled = tune(study, "simulated", {}).levels
     assert max(len(difficulty.contrasts) for difficulty, _ in pooled) > 7
+
+
+def test_a_session_without_gaze_is_not_taken_for_a_well_calibrated_one(study):
+    dry_run(study, "--type=12", "--trials-per-block=2", rig__dropout_share=1)
+    findings = tune(study, "simulated", {})
+    assert "did not see the eye" in findings.summary()["Accuracy"][0]
+    assert not findings.levels

@@ -27,9 +27,10 @@ def accuracy_of(session: Session) -> Accuracy:
     protocol = session.record.protocol
     margin_deg, deg = protocol.dwell.aoi_margin_deg, session.stimuli.px_per_deg
     opening, closing = (
-        [errors for event, eye in used if (errors := _errors_deg(event, eye, deg))]
-        for used in _validations(session)
+        [_errors_deg(event, eye, deg) for event, eye in used] for used in _validations(session)
     )
+    unseen = not all(opening)
+    opening, closing = list(filter(None, opening)), list(filter(None, closing))
     worst = max(opening + closing, key=_mean_deg, default=None)
     sizes_deg = [abs(error) for errors in opening + closing for error in errors]
     limit_deg = min(protocol.calibration.max_mean_error_deg, max(margin_deg, ATTAINABLE_DEG))
@@ -41,7 +42,7 @@ def accuracy_of(session: Session) -> Accuracy:
         max(map(_mean_deg, closing), default=None),
         round(abs(sum(worst)) / len(worst), 2) if worst else None,
         round(fmean(size <= margin_deg for size in sizes_deg), 2) if worst else None,
-        bool(worst and _mean_deg(worst) > limit_deg),
+        unseen or bool(worst and _mean_deg(worst) > limit_deg),
     )
 
 

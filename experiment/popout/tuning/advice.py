@@ -1,7 +1,7 @@
 """Choose a setting of the trigger, and say why."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from popout.tuning.accuracy import Accuracy
@@ -26,9 +26,25 @@ class TriggerAdvice(NamedTuple):
 
 
 def advise_accuracy(accuracies: Sequence[Accuracy]) -> list[str]:
-    measured = [(row, _error_deg(row)) for row in accuracies if row.offset_deg is not None]
-    if not measured:
-        return ["No validation was recorded, so accuracy cannot be compared with the margin."]
+    unseen = [row for row in accuracies if row.recalibrate and row.opening_error_deg is None]
+    sentences = []
+    if unseen:
+        sentences.append(
+            f"Recalibrate: the tracker did not see the eye when {_who(unseen)} was validated, "
+            "so the advice leaves those sessions out."
+        )
+    if measured := [row for row in accuracies if row.offset_deg is not None and row not in unseen]:
+        sentences += _against_margin(measured)
+    return sentences or ["Nothing was validated, so accuracy cannot be compared with the margin."]
+
+
+def _who(rows: Iterable[Accuracy]) -> str:
+    names = list(dict.fromkeys(row.participant for row in rows))
+    return ", ".join(names[:6]) + " and others" * (len(names) > 6)
+
+
+def _against_margin(accuracies: Sequence[Accuracy]) -> list[str]:
+    measured = [(row, _error_deg(row)) for row in accuracies]
     poor = [(row, error_deg) for row, error_deg in measured if row.recalibrate]
     worst, error_deg = max(poor or measured, key=lambda pair: pair[1])
     if not poor:
@@ -36,8 +52,7 @@ def advise_accuracy(accuracies: Sequence[Accuracy]) -> list[str]:
             f"The mean error was at most {error_deg:.2f} deg, against a margin of "
             f"{worst.margin_deg:g} deg."
         ]
-    names = list(dict.fromkeys(row.participant for row, _ in poor))
-    who = ", ".join(names[:6]) + " and others" * (len(names) > 6)
+    who = _who(row for row, _ in poor)
     sentences = [
         f"Recalibrate: in {len(poor)} of {len(accuracies)} sessions ({who}) the tracker was off by "
         f"up to {error_deg:.2f} deg, against a margin of {worst.margin_deg:g} deg. "
@@ -66,7 +81,7 @@ def advise_trigger(tallies: Mapping[Setting, Tally], current: Setting) -> Trigge
     if targets < MIN_TARGETS:
         return TriggerAdvice(
             [
-                f"Too little data: {targets} well-calibrated searches for a target. "
+                f"Too little data. It takes {MIN_TARGETS} well-calibrated searches for a target. "
                 f"Record {MIN_TARGETS - targets} more before you change the trigger."
             ]
         )

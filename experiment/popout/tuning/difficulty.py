@@ -50,7 +50,11 @@ class Difficulty:
     """The answers to one subtype. Contrasts are in ``unit``."""
 
     answers: Sequence[Answer]
-    has_levels: bool = True  # the stimuli offer enough contrasts for a curve, shown or not
+    offered: int  # contrasts among the stimuli, shown or not
+
+    @property
+    def has_levels(self) -> bool:
+        return self.offered >= MIN_LEVELS
 
     @property
     def entry(self) -> Entry:
@@ -116,9 +120,9 @@ class Difficulty:
 
     @property
     def more_participants(self) -> int:
-        """The same, in participants who each do as many trials as those so far."""
+        """The same, in participants who each see every level."""
         each = len(self.answers) / len({answer.participant for answer in self.answers})
-        return math.ceil(self.more_trials / each)
+        return math.ceil(self.more_trials / max(each, self.offered))
 
     def marks(self, contrast: ArrayLike) -> list[str]:
         """Say ``floor``, ``ceiling`` or nothing of each contrast."""
@@ -143,10 +147,12 @@ def difficulties(
     Sets with other levels share one scale, that of contrast.
     """
     groups: dict[tuple[int, str, str, str], list[Answer]] = {}
-    offered: dict[tuple[int, str, str, str], set[float]] = {}
+    offered: dict[
+        tuple[int, str, str, str], dict[str, float]
+    ] = {}  # by image, as the last set has it
     for session in sessions:
         for entry in session.stimuli.entries.values():
-            offered.setdefault(_subtype(entry), set()).add(_contrast(entry))
+            offered.setdefault(_subtype(entry), {})[entry.id] = _contrast(entry)
         for trial in filter(_answered, session.searches):
             if (session.record, trial.trial) in unmeant:
                 continue
@@ -154,7 +160,7 @@ def difficulties(
             found_ms = trial.dwell_start_ms if trial.outcome == "found" else None
             answer = Answer(session.participant, entry, found_ms)
             groups.setdefault(_subtype(entry), []).append(answer)
-    return [Difficulty(groups[key], len(offered[key]) >= MIN_LEVELS) for key in sorted(groups)]
+    return [Difficulty(groups[key], len({*offered[key].values()})) for key in sorted(groups)]
 
 
 def _answered(trial: Trial) -> bool:

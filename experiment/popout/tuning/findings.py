@@ -72,7 +72,7 @@ class Findings:
             sentences.append(f"Too little data for {len(short)} of {len(self.levels)} subtypes.")
             sentences += [
                 f"Each needs up to {trials} more trial{'s' * (trials > 1)}, over all its levels: "
-                f"about {people} more participant{'s' * (people > 1)}."
+                f"about {people} more participant{'s' * (people > 1)} with whole blocks."
             ] * bool(trials)
         return sentences
 

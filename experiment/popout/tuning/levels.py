@@ -6,6 +6,7 @@ import numpy as np
 
 from popout.errors import InputError
 from popout.stimuli.catalogue import Catalogue, Levels, levels_of
+from popout.tuning.curves import Floats
 from popout.tuning.difficulty import Difficulty
 
 SET_SIZE_TYPE = 6
@@ -54,15 +55,24 @@ def advise_levels(difficulty: Difficulty, catalogue: Catalogue) -> LevelAdvice:
     if not values[0] <= min(current.values) <= max(current.values) <= values[-1]:
         return LevelAdvice("too little data", "Not all of the catalogue's levels were shown.")
 
+    def values_at(ranks: Floats) -> Floats:
+        """Go between the catalogue's levels, so that its spacing is kept."""
+        return np.asarray(np.interp(ranks, range(len(current.values)), current.values))
+
     now = difficulty.marks(np.interp(current.values, values, contrasts))
-    # One level at each end is wanted, to pin the curve down.
-    first, last = max(now.count("floor") - 1, 0), len(now) - max(now.count("ceiling"), 1)
-    # A level without contrast is the control, and stays.
-    control = int(first > 0 and np.interp(current.values[0], values, contrasts) == 0)
-    if (first, last) == (control, len(now) - 1):
+    # A level without contrast is the control, and stays. One more at each end pins the curve down.
+    control = int(now[0] == "floor" and np.interp(current.values[0], values, contrasts) == 0)
+    if now.count("floor") <= 1 + control and now.count("ceiling") <= 1:
         return LevelAdvice("keep", "No level is wasted.", current)
-    ranks = [0] * control + np.linspace(first, last, len(now) - control).tolist()
-    spaced = np.interp(ranks, range(len(now)), current.values)  # keeps the catalogue's spacing
+    ranks = np.linspace(0, len(now) - 1, 20 * (len(now) - 1) + 1)
+    between = np.array(difficulty.marks(np.interp(values_at(ranks), values, contrasts)))
+    first = ranks[between == "floor"].max(initial=0)
+    last = ranks[between == "ceiling"].min(initial=ranks[-1])
+    control *= bool(first)
+    moved = len(now) - control
+    if "ceiling" not in now and np.linspace(first, ranks[-1], moved)[-2:].min() < last:
+        last = ranks[-1]  # the easiest level would still be alone at the top, so it stays
+    spaced = values_at(np.append([0] * control, np.linspace(first, last, moved)))
     proposed = tuple(float(round(v) if current.whole else f"{v:.4g}") for v in spaced.tolist())
     if not _ordered(np.array(proposed)):
         return _by_hand(difficulty, "There is no room for as many distinct levels")
