@@ -117,7 +117,8 @@ class SaliencyMap:
         return (below + not_above) / (2 * len(pool))
 
     def nss_at(self, pixels: Indices) -> Floats:
-        return (self.flat[pixels].astype(float) - self.mean) / (self.sd or math.inf)
+        nss: Floats = (self.flat[pixels].astype(float) - self.mean) / (self.sd or math.inf)
+        return nss
 
     def precision_at(self, positives: Indices) -> Floats:
         """Return the precision as recall rises, one distinct positive pixel at a time.

@@ -47,7 +47,7 @@ def score_models(material: Material, models: Sequence[Model], options: Options) 
     in_battery = [model for model in models if options.battery and _has_battery(model)]
     shown = _examples(material)
     tables: dict[str, list[Row]] = defaultdict(list)
-    mean_maps = {model.name: np.zeros(_BIAS_GRID) for model in models}
+    mean_maps: dict[str, Floats] = {model.name: np.zeros(_BIAS_GRID) for model in models}
     examples = {}
 
     def score(name: str) -> ImageScores:
