@@ -47,7 +47,7 @@ class Desk:
                 raise SetupError(f"No session of {person.id} is open just now.")
             if command.name in ("note", "override"):
                 if not command.text:
-                    raise InputError("Type the text first.")
+                    raise InputError("A note or a reason cannot be empty.")
                 if not (session.prompt and session.prompt["typing"]):
                     raise InputError("Text can be typed only while the session is paused.")
             send(self._study, person, command)

@@ -25,10 +25,10 @@ class Order:
     def command(self) -> str:
         return self.arguments[0]
 
-    def output_file(self, study: StudyFolder) -> Path:
-        """The name tells a withdrawal whose it is."""
-        about = f"{self.data}-{self.participant.lower()}" if self.participant else self.command
-        return study.scratch / "console" / f"{about}.txt"
+
+def output_file(study: StudyFolder, about: str) -> Path:
+    """A name with the tree and the ID tells a withdrawal whose it is."""
+    return study.scratch / "console" / f"{about.lower()}.txt"
 
 
 def read_output(path: Path) -> str:
@@ -40,7 +40,8 @@ def read_output(path: Path) -> str:
 class Job:
     def __init__(self, study: StudyFolder, order: Order, number: int) -> None:
         self.order, self.number, self.began_ns = order, number, time.time_ns()
-        self._output = order.output_file(study)
+        about = f"{order.data}-{order.participant}" if order.participant else order.command
+        self._output = output_file(study, about)
         self._output.parent.mkdir(parents=True, exist_ok=True)
         with self._output.open("wb") as output:
             self._process = subprocess.Popen(

@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Any
 
 from popout.calibration.monitor import latest_record
-from popout.console.jobs import Order, read_output
+from popout.console.jobs import output_file, read_output
 from popout.console.playback import trial_list
 from popout.errors import PopoutError
 from popout.sessions.ids import known_ids, retired_ids
@@ -66,8 +66,17 @@ def person_view(study: StudyFolder, person: Participant) -> dict[str, Any]:
         "vision": enrolment.get("vision"),
         "consent": enrolment.get("consent"),
         "overrides": enrolment.get("overrides", []),
-        "output": read_output(Order(("run",), person.data, person.id).output_file(study)),
+        "output": _last_output(study, person),
     }
+
+
+def _last_output(study: StudyFolder, person: Participant) -> str:
+    """What the console's last command printed, unless a terminal has run them since."""
+    path = output_file(study, f"{person.data}-{person.id}")
+    logged = [record.events_file for record in person.records() if record.events_file.is_file()]
+    if path.is_file() and all(log.stat().st_mtime <= path.stat().st_mtime for log in logged):
+        return read_output(path)
+    return ""
 
 
 def session_view(record: Record) -> dict[str, Any]:

@@ -11,8 +11,8 @@ from popout.gaze.dwell import GazePoint
 from popout.gaze.samples import EYES
 from popout.sessions.gaze_log import HEADER, parse_gaze
 
-TRAIL_US = 1_000_000
-_TRAIL_STEP_US = 10_000
+_TRAIL_US = 2_000_000
+_TRAIL_STEP_US = 20_000
 _SEEN_WITHIN_US = 500_000
 _BACKLOG_BYTES = 2_000_000  # over ten seconds at 2000 Hz
 
@@ -51,7 +51,7 @@ class GazeTail:
     def advance(self) -> None:
         """Keep all new samples, and the trail's worth of those before them."""
         if data := self._tail.read().removeprefix(HEADER):
-            new, kept = parse_gaze(HEADER + data, self._tail.path).columns, self._within(TRAIL_US)
+            new, kept = parse_gaze(HEADER + data, self._tail.path).columns, self._within(_TRAIL_US)
             self._columns = {name: np.concatenate([kept[name], new[name]]) for name in new}
 
     @property
@@ -67,8 +67,8 @@ class GazeTail:
         return points, int(seq[-1]) if points else after_seq
 
     def trails(self) -> dict[str, list[list[float | None]]]:
-        """Each eye's last second as x and y, oldest first, at no more than 100 Hz."""
-        recent = self._within(TRAIL_US)
+        """Each eye's last two seconds as x and y, oldest first, at no more than 50 Hz."""
+        recent = self._within(_TRAIL_US)
         chosen = thinned(recent["tracker_us"], _TRAIL_STEP_US)
         return {eye: positions(recent, eye, chosen) for eye in EYES}
 

@@ -1,5 +1,7 @@
 // Every address is relative, so each request carries the token that the page's own address has.
 
+import { refusal } from "./words.js";
+
 async function ask(path, options) {
   const response = await fetch(path, options);
   if (!response.ok) throw new Error(await response.text());
@@ -27,7 +29,7 @@ export async function runJob(kind, form) {
 
 export async function runJobOrFail(kind, form) {
   const job = await runJob(kind, form);
-  if (job.failed) throw new Error(job.output);
+  if (job.failed) throw new Error(refusal(job.output));
 }
 
 export function settleJob(job) {

@@ -41,7 +41,10 @@ export function promptCard(prompt, picture, send) {
     if (typed && (await send("note", typed))) text.value = "";
   };
   const choose = async (name) => {
-    if (name === "override") return send(name, text.value);
+    if (name === "override") {
+      text.setCustomValidity(text.value.trim() ? "" : "Type the reason here first.");
+      return text.reportValidity() && send(name, text.value);
+    }
     await saveNote();
     return send(name);
   };
@@ -60,6 +63,6 @@ export function promptCard(prompt, picture, send) {
     prompt.kind === "pause" ? el("p.faint", `The participant reads: “${prompt.text}”`) : el("p", prompt.text),
     picture && el("img.picture", { src: picture, alt: "Each eye's error at each point" }),
     el(".row.choices", choices),
-    text && el("form.row", { onsubmit }, text, mouseButton("", "Save note", saveNote)),
+    text && el("form.row", { onsubmit, oninput: () => text.setCustomValidity("") }, text, mouseButton("", "Save note", saveNote)),
   );
 }

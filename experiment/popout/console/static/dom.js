@@ -53,6 +53,6 @@ export const reporting = (box, action) => async (event) => {
     await action();
   } catch (error) {
     setText(box, error.message);
-    box.scrollIntoView({ block: "nearest" });
+    box.scrollIntoView({ block: "center" });
   }
 };

@@ -3,19 +3,19 @@
 import { get, personPath, post, runJobOrFail, sessionPath } from "./api.js";
 import { badge, button, el, facts, field, fill, link, problemBox, reporting } from "./dom.js";
 import { reload } from "./roster.js";
-import { STATE_TONES, TREES, sessionName } from "./words.js";
+import { STATE_TONES, TREES, refusal, sessionName } from "./words.js";
 
 export const treeBadge = (data) => badge(`${TREES[data]} data`, data === "recorded" ? "good" : "");
 
 function sessionCard(data, id, part) {
-  return el(
-    ".card",
-    el(".row", el("h2", sessionName(part.session)), el(".push"), badge(part.state, STATE_TONES[part.state])),
+  const summary = el(
+    ".stack",
+    el(".row", el("h2", sessionName(part.session)), badge(part.state, STATE_TONES[part.state])),
     part.headline && el("p", part.headline),
-    part.problems.map((text) => el("p.notice.bad.small", text)),
-    part.rows && facts(part.rows),
+    part.problems.length > 0 && el("p.notice.bad.small", part.problems.join("\n")),
     part.done > 0 && el(".row", link(".button", "Replay trials", data, "person", id, "replay", part.session)),
   );
+  return el(".card", el(".verdict", summary, part.rows && facts(part.rows)), part.rows && sessionDetails(data, id, part.session));
 }
 
 /** The notes and every validation of a session, fetched when they are first opened. */
@@ -34,12 +34,12 @@ function sessionDetails(data, id, session) {
       !notes.length && !validations.length && el("p.faint", "There are none."),
     );
   };
-  return el("details.card", { ontoggle }, el("summary", `${sessionName(session)}: notes and validations`), body);
+  return el("details.small", { ontoggle }, el("summary", "Notes and validations"), body);
 }
 
 export async function personPage(data, id) {
   const person = await get(personPath(data, id));
-  const problem = problemBox(person.output.match(/^Error: (.*)/ms)?.[1]);
+  const problem = problemBox(refusal(person.output.match(/^Error: .*/ms)?.[0] ?? ""));
   const due = person.sessions.some(({ state }) => state === "not begun" || state === "unfinished");
   const fetchFile = reporting(problem, () => runJobOrFail("fetch", { data, participant: id }).then(reload));
   const about = [
@@ -63,8 +63,7 @@ export async function personPage(data, id) {
     el("p.faint", about.filter(Boolean).join(" · ")),
     person.damage && problemBox(person.damage),
     problem,
-    el(".cards", person.sessions.map((part) => sessionCard(data, id, part))),
-    person.sessions.filter((part) => part.rows).map((part) => sessionDetails(data, id, part.session)),
+    person.sessions.map((part) => sessionCard(data, id, part)),
     person.output && el("details.card", el("summary", "What the last run printed"), el("pre", person.output)),
     el(".row", link(".button.danger.push", "Withdraw…", data, "person", id, "withdraw")),
   );

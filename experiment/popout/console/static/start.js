@@ -3,7 +3,7 @@
 import { get, personPath, runJob } from "./api.js";
 import { check, rigChoice } from "./check.js";
 import { button, choice, el, field, fill, link, problemBox, reporting, tick } from "./dom.js";
-import { sessionName } from "./words.js";
+import { refusal, sessionName } from "./words.js";
 
 const KINDS = {
   real: { name: "Real", hint: "Counts in the study", data: "recorded" },
@@ -113,7 +113,7 @@ export async function startPage(data, id) {
     if (!job.failed) return link("", "", tree, "person", job.participant).click();
     enrolledHere = path;
     reasonCard.hidden = !job.output.includes("--reason");
-    throw new Error(job.output);
+    throw new Error(refusal(job.output));
   }
 
   const kinds = Object.entries(KINDS).map(([key, { name: label, hint }]) => {

@@ -19,4 +19,14 @@ export const sessionName = (session) => (session === "training" ? "Training" : `
 
 export const seconds = (ms) => (ms === null ? "–" : `${(ms / 1000).toFixed(2)} s`);
 
+/** A failed command's output, without the checks that passed or the words meant for a terminal. */
+export const refusal = (output) =>
+  output
+    .replaceAll("\r", "")
+    .replace(/\n {8,}/g, " ")
+    .replace(/^pass .*\n?/gm, "")
+    .replace(/^FAIL +(.+?) {2,}(.*?) (Fix: .*)/gm, "$1: $2.\n$3\n")
+    .replace(/^Error: /m, "")
+    .replace(/add --reason "why"/, "start again with a reason");
+
 export const percent = (share) => (share === null ? "–" : `${Math.round(share * 100)} %`);
