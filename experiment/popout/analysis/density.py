@@ -53,15 +53,17 @@ def density_map(fixations_xy: ArrayLike, shape: tuple[int, ...], sigma_px: float
         return np.zeros(shape, np.float32)
     down, across = _Blur(height, sigma_px), _Blur(width, sigma_px)
     total = float(np.sum(down.kept()[y] * across.kept()[x]))
+    density = np.empty(shape, np.float32)
     if len(x) <= _FEW_FIXATIONS:
         order = np.argsort(y)
         rows, blurred = y[order], across.matrix(np.float32)[x[order]]
-    else:
-        counts = np.zeros(height * width, np.float32)
-        np.add.at(counts, y * width + x, np.ones(len(x), np.float32))
-        rows = np.arange(height)
-        blurred = across.spread(counts.reshape(shape).T, np.arange(width)).T
-    return down.spread(blurred, rows, 1 / total)
+    else:  # the result's memory holds the counts first
+        density.fill(0)
+        np.add.at(density.ravel(), y * width + x, np.ones(len(x), np.float32))
+        rows, blurred = np.arange(height), np.empty_like(density)
+        across.spread(density.T, np.arange(width), blurred.T)
+    down.spread(blurred, rows, density, 1 / total)
+    return density
 
 
 def mask_weights(mask: ArrayLike, fixations_xy: ArrayLike, sigma_px: float) -> MaskWeights:
@@ -144,12 +146,10 @@ class _Blur:
         kept: Floats = running[self.length :] - running[: self.length]
         return kept
 
-    def spread(self, rows: Floats, positions: Indices, scale: float = 1) -> Floats:
+    def spread(self, rows: Floats, positions: Indices, out: Floats, scale: float = 1) -> None:
         """Blur rows that lie at rising positions, multiplying only the matrix's band."""
         matrix = self.matrix(np.float32, scale)
-        blurred = np.empty((self.length, rows.shape[1]), np.float32)
         for start in range(0, self.length, _BAND_ROWS):
             band = slice(start, start + _BAND_ROWS)
             near = slice(*np.searchsorted(positions, [start - self.reach, band.stop + self.reach]))
-            np.matmul(matrix[positions[near], band].T, rows[near], out=blurred[band])
-        return blurred
+            np.matmul(matrix[positions[near], band].T, rows[near], out=out[band])
