@@ -71,3 +71,10 @@ def test_the_settings_freeze_with_the_first_real_participant(run, study):
     output = run("P1")
     assert "not used: p1 keeps the old" in output
     assert "changed settings" not in output
+
+
+def test_nobody_can_take_the_rig_from_a_participant(run, study):
+    with study.lock("run-pilot-p7"):
+        assert "p7 is being recorded" in run("p1", "--consent")
+        assert "p7 is being recorded" in run("m1", "--rig", "mouse")
+        assert "p7 is being recorded" in popout(study, "dry-run", "--watch", ok=False)

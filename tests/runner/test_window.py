@@ -2,11 +2,13 @@
 
 import csv
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image
 
+from popout.runner.ports import host_us
 from popout.stimuli.manifest import StimulusSet
 from real_window import mouse_session
 from support import popout, wait_for
@@ -136,3 +138,32 @@ def test_without_a_screen_the_message_is_plain_and_nobody_is_enrolled(study, scr
     output = popout(study, "run", "--participant", "m1", "--rig", "mouse", ok=False, env=screen)
     assert "Cannot open the participant's window" in output
     assert not study.tree("simulated").exists()
+
+
+def test_setting_the_system_clock_changes_no_timing(study, screen, tmp_path):
+    library = next(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1"), None)
+    if not library:
+        pytest.skip("needs libfaketime")
+    offset = tmp_path / "offset"
+    offset.write_text("+0", encoding="utf-8")
+    faked = {"LD_PRELOAD": str(library), "FAKETIME_TIMESTAMP_FILE": str(offset)}
+    faked |= {"FAKETIME_NO_CACHE": "1", "FAKETIME_DONT_FAKE_MONOTONIC": "1"}
+    sleep = "import select, time; time.sleep = lambda s: select.select([], [], [], s)"
+    (tmp_path / "sitecustomize.py").write_text(sleep, "utf-8")  # libfaketime breaks Python's own
+    faked["PYTHONPATH"] = str(tmp_path)
+    options = *QUICK, "--block", "size", "--trials-per-block", "2"
+    with mouse_session(study, {**screen, **faked}, *options) as driver:
+        driver.env = screen
+        begin(driver)
+        driver.xdotool("mousedown", 1)
+        for jump in ("+1d", "-1d"):
+            onset = driver.expect("onset")
+            offset.with_suffix(".new").write_text(jump, encoding="utf-8")
+            offset.with_suffix(".new").replace(offset)
+            time.sleep(0.3)
+            before_us = host_us()
+            driver.xdotool("key", "n")
+            end = driver.expect("trial_end", outcome="absent_key")
+            assert before_us - 100_000 < onset["host_us"] + 1000 * end["key_ms"] < host_us()
+        driver.dismiss("done")
+        assert "2 of 2" in driver.finish()

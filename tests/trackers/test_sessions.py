@@ -174,3 +174,15 @@ def test_the_edf_is_fetched_on_every_kind_of_exit(study, screen, tmp_path, cause
     assert record.events[-1]["cause"] == ("fetch" if cause == "crash" else cause)
     name = saved["name"]
     assert (record.vendor_folder / name).read_bytes() == (tmp_path / "host" / name).read_bytes()
+
+
+def test_a_file_left_by_a_crash_is_saved_before_the_next_recording(study, screen, tmp_path):
+    with iview_x(tmp_path / "pc", rate_hz=50) as server:
+        set_up_rig(study, "smi-red", server.options)
+        with session(study, screen, "smi-red") as driver:
+            name = driver.expect("tracker_file_begun")["name"]
+            driver.expect("screen", name="welcome")
+        output = popout(study, "run", "--participant", "p2", "--consent", env=screen, ok=False)
+    assert f"{name}, which p1 left unsaved, is now saved" in output
+    assert (server.folder / name).stat().st_size
+    assert not driver.record.unsaved_tracker_files

@@ -1,5 +1,6 @@
 """The command line. Commands import what they need when they run, so that help is quick."""
 
+import os
 from importlib import import_module
 from pathlib import Path
 
@@ -47,6 +48,8 @@ def main(ctx: click.Context, study: Path | None) -> None:
 
     With no command, the operator's console opens.
     """
+    # Idle BLAS threads spin, which takes a core from the frame loop and from our own workers.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if study:
         ctx.meta[STUDY_ROOT] = study
     if ctx.invoked_subcommand is None:

@@ -44,6 +44,15 @@ def claim(study: StudyFolder, data: str, typed_id: str) -> Iterator[Participant]
         lock.release()
 
 
+def refuse_if_rig_is_busy(study: StudyFolder, person: Participant) -> None:
+    for data, name in study.running():
+        if data != "simulated" and (data, name) != (person.data, person.id.lower()):
+            raise SetupError(
+                f"{name} is being recorded right now, and this run would take their screen and "
+                "tracker. Wait until that session has ended."
+            )
+
+
 @contextmanager
 def attended(study: StudyFolder, person: Participant, simulated: bool = False) -> Iterator[Desk]:
     """Yield an operator's desk that hears the console and signals."""

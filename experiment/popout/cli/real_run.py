@@ -8,9 +8,18 @@ import click
 
 from popout.calibration.monitor import latest_record
 from popout.cli.checking import Inspection
-from popout.cli.launch import attended, claim, conclude, make_stimuli_if_none, tell_changes
-from popout.errors import InputError, SetupError
+from popout.cli.launch import (
+    attended,
+    claim,
+    conclude,
+    make_stimuli_if_none,
+    refuse_if_rig_is_busy,
+    tell_changes,
+)
+from popout.errors import InputError, SetupError, TrackerError
 from popout.runner.checks import check_study, format_findings
+from popout.runner.fetching import fetch_file, left_behind
+from popout.runner.ports import Tracker
 from popout.runner.sitting import Sitting
 from popout.sessions.enrolment import Visit, plan_visit, split_overrides
 from popout.sessions.ids import resolve_id
@@ -40,6 +49,7 @@ def run(study: StudyFolder, request: Request) -> None:
     if rig.simulated:
         make_stimuli_if_none(study, rig.name)
     with claim(study, data, request.participant) as person:
+        refuse_if_rig_is_busy(study, person)
         visit = plan_visit(study, person, rig, request.overrides)
         sessions = visit.sessions(request.session)
         if not sessions:
@@ -83,6 +93,17 @@ def _consent(request: Request) -> tuple[bool, str | None]:
     return True, request.vision
 
 
+def _rescue(study: StudyFolder, tracker: Tracker) -> None:
+    for record, name in left_behind(study, tracker.rig.tracker):
+        whose = f"The tracker's file {name}, which {record.participant.id} left unsaved,"
+        try:
+            fetch_file(record, name, tracker)
+        except TrackerError as error:
+            click.echo(f"{whose} cannot be saved: {error}")
+        else:
+            click.echo(f"{whose} is now saved.")
+
+
 def _sit(study: StudyFolder, visit: Visit, sessions: list[str], skip_calibration: bool) -> str:
     rig, inspection = visit.rig, Inspection(check_study(study, visit.rig, visit.stimuli))
     if not rig.simulated:
@@ -93,6 +114,8 @@ def _sit(study: StudyFolder, visit: Visit, sessions: list[str], skip_calibration
     with ExitStack() as stack:
         inspection.open_devices(stack, rig, visit.stimuli.size_px)
         if not rig.simulated:
+            if inspection.tracker:
+                _rescue(study, inspection.tracker)
             inspection.measure(rig)
         window, tracker, info = inspection.window, inspection.tracker, inspection.info
         findings = inspection.findings

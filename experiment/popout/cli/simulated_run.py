@@ -15,7 +15,14 @@ from typing import NamedTuple
 import click
 from tqdm import tqdm
 
-from popout.cli.launch import attended, claim, conclude, make_stimuli_if_none, tell_changes
+from popout.cli.launch import (
+    attended,
+    claim,
+    conclude,
+    make_stimuli_if_none,
+    refuse_if_rig_is_busy,
+    tell_changes,
+)
 from popout.devices.observer import Observer
 from popout.devices.virtual import VirtualDisplay
 from popout.errors import SetupError
@@ -80,8 +87,13 @@ def run(study: StudyFolder, ids: list[str], request: Request) -> bool:
 def _follow_parent() -> None:
     """End a worker with its parent, or it would keep a participant's lock."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    if parent := multiprocessing.parent_process():
-        threading.Thread(target=lambda: (parent.join(), os._exit(1)), daemon=True).start()
+
+    def wait() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=wait, daemon=True).start()
 
 
 def run_one(study: StudyFolder, request: Request, typed_id: str, quiet: bool = False) -> bool:
@@ -145,6 +157,7 @@ def _virtual(study: StudyFolder, visit: Visit, stack: ExitStack, quiet: bool) ->
 def _watched(study: StudyFolder, visit: Visit, stack: ExitStack) -> Sitting:
     from popout.devices.window import open_window
 
+    refuse_if_rig_is_busy(study, visit.participant)
     rig = visit.rig.model_copy(update={"px_per_deg": visit.stimuli.px_per_deg})
     window = stack.enter_context(open_window(rig, visit.stimuli.size_px))
     observer = _observer(visit, window.screen, host_us)

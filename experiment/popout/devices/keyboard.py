@@ -5,7 +5,7 @@ from collections import deque
 from popout.errors import SetupError
 from popout.runner.ports import KeyPress, host_us
 
-MAX_AGE_S = 30  # an older or future press means that the wall clock, which stamps keys, was set
+DELIVERY_US = 100_000  # the longest that the system may take to hand over a press
 
 
 class PsychoPyKeyboard:
@@ -28,14 +28,17 @@ class PsychoPyKeyboard:
     def drain(self) -> list[KeyPress]:
         # A key comes once when pressed and again when released, or only the latter if it was quick.
         reports = self._device.getKeys(waitRelease=False) + self._device.getKeys(waitRelease=True)
+        clock_s = self._clock.getTime()
         earliest_us, now_us = self._drained_us, host_us()
         self._drained_us = now_us
         presses = []
         for report in sorted(reports, key=lambda report: report.tDown):
             if (report.name, report.tDown) not in self._known:
                 self._known.append((report.name, report.tDown))
-                age_s = self._clock.getTime() - report.tDown
-                pressed_us = now_us - round(age_s * 1e6) if 0 <= age_s < MAX_AGE_S else earliest_us
+                # Keys are stamped by the wall clock, so only their age is used, if it is possible.
+                pressed_us = now_us - round((clock_s - report.tDown) * 1e6)
+                if not earliest_us - DELIVERY_US <= pressed_us <= now_us:
+                    pressed_us = earliest_us
                 presses.append(KeyPress(str(report.name).lower(), pressed_us))
         return presses
 

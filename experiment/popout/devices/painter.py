@@ -1,5 +1,6 @@
 """Draw a scene with PsychoPy. Every colour that reaches the screen passes through here."""
 
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -25,7 +26,7 @@ class Painter:
         from psychopy import visual
 
         self._win, self._screen, self._scale, self._correction = win, screen, scale, correction
-        self._new_image = lambda: visual.ImageStim(win, interpolate=scale < 1, autoLog=False)
+        self._new_image = partial(visual.ImageStim, win, interpolate=scale < 1, autoLog=False)
         self._image = self._new_image()
         self._pictures: list[Any] = []
         self._discs = [

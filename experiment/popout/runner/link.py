@@ -19,7 +19,7 @@ class Link:
 
     def open(self) -> None:
         loop, record = self._loop, self._loop.recorder.record
-        for name in fetchable_files(record):  # left by a crash; a new file may erase it
+        for name in fetchable_files(record):  # left by a lost link; a new file may erase it
             self._save_file(name)
         self._file = loop.tracker.begin_file(f"{record.folder.parent.name}_{record.folder.name}")
         if self._file:

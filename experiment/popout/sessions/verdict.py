@@ -90,11 +90,12 @@ def judge_session(record: Record, trials: list[Trial]) -> Verdict:
     eye = used[-1]["eye"] if used else None
     accuracies = [a for event in used if (a := _accuracy_deg(event, event["eye"])) is not None]
     outcomes = [trial.outcome for trial in trials]
+    planned = sum(len(block["stimuli"]) for block in record.header["schedule"])
     verdict = Verdict(
         session=record.session,
         completed=record.completed,
         trials_done=len(trials),
-        trials_planned=sum(len(block["stimuli"]) for block in record.header["schedule"]),
+        trials_planned=max(planned, len(trials)),  # training may repeat
         interrupted=outcomes.count("interrupted"),
         skipped=outcomes.count("skipped") + len(record.named("left_out")),
         eye=eye,

@@ -83,18 +83,12 @@ def _fetch(record: "Record", name: str, rig: "Rig") -> None:
     from contextlib import closing
 
     from popout.devices.registry import make_tracker
-    from popout.runner.ports import host_us
-    from popout.sessions.recorder import Recorder
+    from popout.runner.fetching import fetch_file
 
     click.echo(f"Asking the tracker for {name} of session {record.session} ...")
     with closing(make_tracker(rig, None)) as tracker:
         tracker.connect()
-        saved = tracker.save_file(name, record.vendor_folder)
-    recorder = Recorder(record.folder, host_us(), purpose="fetch")
-    try:
-        recorder.log("tracker_file_saved", host_us(), name=name, **saved._asdict())
-    finally:
-        recorder.close(host_us(), "fetch")
+        saved = fetch_file(record, name, tracker)
     if saved.confirmed:
         click.echo(f"Saved {record.vendor_folder / saved.location}.")
     else:
