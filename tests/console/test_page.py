@@ -1,10 +1,12 @@
 """The operator's day, in a browser."""
 
 import pytest
+import yaml
 from playwright.sync_api import expect
 
 from console_page import QUICK, browser_page, button, console, stopping_sessions
 from popout.sessions.participant import Participant
+from standin_smi import iview_x
 from support import popout
 
 pytestmark = pytest.mark.usefixtures("chromium")
@@ -52,8 +54,7 @@ def test_from_a_new_participant_to_a_replay(study, screen):
             button(page, "Mark this trial").click()
             button(page, "Continue").click()
             page.locator("[data-phase=image]").wait_for()
-            button(page, "Stop").click()
-            button(page, "Click again to stop").click()
+            button(page, "Stop").dblclick()  # the second click confirms
             expect(page.get_by_text("The training is not finished.", exact=True)).to_be_visible()
             expect(page.get_by_role("link", name="Continue")).to_be_visible()
 
@@ -73,3 +74,33 @@ def test_from_a_new_participant_to_a_replay(study, screen):
     assert record.events[-1]["cause"] == "quit" and len(record.trials) >= 2
     assert record.protocol.timing.blank_ms == 300
     popout(study, "verify")
+
+
+def test_a_real_run_needs_consent_and_a_reason_for_failed_checks(study, screen, tmp_path):
+    with (
+        iview_x(tmp_path, rate_hz=50) as server,
+        stopping_sessions(study),
+        console(study, screen) as (_, address),
+        browser_page(size=(1000, 640)) as page,
+    ):
+        rig_file = study.rig_files()["smi-red"]
+        rig = yaml.safe_load(rig_file.read_bytes())
+        rig["options"] |= server.options
+        rig_file.write_text(yaml.safe_dump(rig), encoding="utf-8")
+        page.goto(f"{address}#/recorded/new")
+        page.get_by_label("Participant ID").fill("p01")
+        page.get_by_label("Vision correction").select_option("glasses")
+        button(page, "Start").click()
+        expect(page.locator("input:invalid")).to_have_attribute("type", "checkbox")
+        page.get_by_label("informed consent").check()
+        button(page, "Start").click()
+        refusal = page.locator("form [role=alert]")
+        expect(refusal).to_contain_text("Monitor record: this rig's monitor was never measured")
+        expect(refusal).not_to_contain_text("complete and unchanged")
+        page.get_by_label("Reason to start anyway").fill("--no photometer")
+        button(page, "Start").click()
+        expect(page.locator(".message")).to_contain_text("--no photometer")
+        button(page, "Pause").click()
+        page.locator(".prompt").get_by_text("Stop").click()
+        expect(page.get_by_text("consent given · vision correction: glasses")).to_be_visible()
+    assert Participant.find(study, "recorded", "p01").enrolment["reason"] == "--no photometer"

@@ -11,9 +11,8 @@ PAGE_POLICY = (
 )
 #: A report holds its own styles and pictures. As a stranger to the console, it cannot command it.
 REPORT_POLICY = (
-    "sandbox allow-downloads allow-scripts; default-src 'none'; script-src 'unsafe-inline'; "
-    "style-src 'unsafe-inline'; img-src 'self' data:; base-uri 'none'; form-action 'none'; "
-    "frame-ancestors 'none'"
+    "sandbox allow-downloads; default-src 'none'; style-src 'unsafe-inline'; "
+    "img-src 'self' data:; base-uri 'none'; frame-ancestors 'none'"
 )
 
 

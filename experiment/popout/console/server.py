@@ -6,7 +6,7 @@ import secrets
 import socket
 from collections.abc import Callable
 
-import waitress
+from waitress.server import create_server
 
 from popout.console.app import make_app
 from popout.errors import SetupError
@@ -23,7 +23,7 @@ def listen(study: StudyFolder, port: int) -> tuple[str, Callable[[], None]]:
         ) from None
     port, token = listener.getsockname()[1], secrets.token_urlsafe(24)
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
-    server = waitress.create_server(
+    server = create_server(
         make_app(study, token, port), sockets=[listener], threads=6, max_request_body_size=100_000
     )
     return f"http://127.0.0.1:{port}/{token}/", server.run

@@ -69,7 +69,7 @@ class Withdrawal:
         logs = (path.read_bytes() for path in sorted(self.person.folder.glob("*/events.jsonl")))
         lines = (line for log in logs for line in log.split(b"\n") if b"tracker_file_" in line)
         files = {
-            event["name"]: event.get("location", event["name"])
+            event["name"]: str(event.get("location", event["name"]))
             for event in map(parse_event, lines)
             if event and event["event"].startswith("tracker_file_") and "name" in event
         }

@@ -17,7 +17,7 @@ export function mouseButton(spec, text, action) {
   return el(`button${spec}`, { type: "button", tabIndex: -1, onmousedown: (event) => event.preventDefault(), onclick }, text);
 }
 
-/** It takes two separate clicks, since a slip would cost the image on the screen. */
+/** It takes two clicks, since a slip would cost the image on the screen. */
 export function stopButton(stop) {
   const arm = (armed) => {
     node.classList.toggle("armed", armed);
