@@ -84,6 +84,12 @@ def test_repeating_the_trials_does_not_narrow_an_interval():
     assert often[:3] == pytest.approx(once[:3])
 
 
+def test_a_perfect_order_of_a_few_trials_gets_its_exact_p():
+    rows = pd.DataFrame({"participant": "a", "x": range(5), "y": range(5)})
+    assert findings.spearman("", "", rows, "x", "y").p == pytest.approx(2 / 120)
+    assert findings.spearman("", "", rows[:3], "x", "y").note.startswith("Cannot be computed")
+
+
 def test_two_participants_give_no_interval():
     value = bootstrap.mean(people(2), "y")
     assert np.isfinite(value.estimate) and np.isnan(value.ci_low)

@@ -18,6 +18,7 @@ from popout.analysis.density import saliency_index
 
 RESAMPLES = 2000
 FEWEST_PARTICIPANTS = 3
+_FEWEST_RANKS = 5  # with fewer, even a perfect order is likely by chance
 _MEDIAN_STEPS = 512  # a resample's median is one of this many order statistics
 
 Floats = NDArray[np.float64]
@@ -117,7 +118,7 @@ def slope(rows: pd.DataFrame, x_column: str, y_column: str) -> Estimate:
 def rank_correlation(rows: pd.DataFrame, x_column: str, y_column: str) -> Estimate:
     """Return Spearman's rho. The resamples keep the ranks of the whole sample."""
     sample = Sample(rows, x_column, y_column)
-    if sample.n < 3:
+    if sample.n < _FEWEST_RANKS:
         return Estimate(n=sample.n, participants=sample.participants)
     x, y = stats.rankdata(sample.values, axis=1) - (sample.n + 1) / 2
     n, sx, sy, xx, yy, xy = (

@@ -6,6 +6,8 @@ from pyarrow import compute
 
 from popout.tables import MISSING, format_rows
 
+_ROWS_AT_ONCE = 50_000
+
 
 def csv_text(table: pd.DataFrame) -> str:
     """Follow ``format_rows``, and write IDs as ``sub-007`` so that they keep their zeros.
@@ -16,9 +18,12 @@ def csv_text(table: pd.DataFrame) -> str:
     sub-007,n/a,n/a
     <BLANKLINE>
     """
-    cells = [_cells(name, column).fill_null(MISSING) for name, column in table.items()]
-    lines = compute.binary_join_element_wise(*cells, ",").to_pylist() if len(table) else []
-    return format_rows([list(table.columns)]) + "\n".join([*lines, ""])
+    parts = [format_rows([list(table.columns)])]
+    for start in range(0, len(table), _ROWS_AT_ONCE):
+        rows = table.iloc[start : start + _ROWS_AT_ONCE]
+        cells = [_cells(name, column).fill_null(MISSING) for name, column in rows.items()]
+        parts.append("\n".join([*compute.binary_join_element_wise(*cells, ",").to_pylist(), ""]))
+    return "".join(parts)
 
 
 def _cells(name: str, column: pd.Series) -> pa.Array:

@@ -34,7 +34,8 @@ def finish(axis: Any, title: str, x_label: str, y_label: str, drawn: bool = True
     axis.set(title=title, xlabel=x_label, ylabel=y_label)
     if not drawn:
         axis.set(xticks=[], yticks=[])
-        axis.text(0.5, 0.5, "Cannot be computed:\nno data", ha="center", transform=axis.transAxes)
+        middle = {"ha": "center", "va": "center", "transform": axis.transAxes}
+        axis.text(0.5, 0.5, "Cannot be computed:\nno data", **middle)
 
 
 def legend(axis: Any, **place: Any) -> None:
@@ -106,15 +107,15 @@ def by_type(
             names = [f"({kind.type}) {kind.name}" if key == "rt" else "" for kind in kinds]
             axis.set_yticks(rows, names)
             axis.set_ylim(len(kinds) - 0.4, -0.6)
-            axis.update_datalim([(0, 0)])
             axis.locator_params("x", nbins=5)
-            finish(axis, title, label, "")
+            finish(axis, title, label, "", bool(np.isfinite(middle).any()))
         _legend_below(axes[0, 0])
 
 
 def by_contrast(page: Page, chosen: Selection, levels: pd.DataFrame) -> None:
     for name, (title, types) in _CONTRAST_FIGURES.items():
-        if not (kinds := [kind for kind in chosen.kinds if kind.type in types]):
+        graded = (k for k in chosen.kinds if k.type or k.trials["level"].nunique() > 1)
+        if not (kinds := [kind for kind in graded if kind.type in types]):
             continue
         caption = (
             f"{title}. Mean localisation time and saliency index at each contrast, with 95 % "

@@ -63,7 +63,9 @@ def spearman(key: str, measure: str, rows: pd.DataFrame, x: str, y: str) -> Find
     value = bootstrap.rank_correlation(rows, x, y)
     rho, freedom = value.estimate, value.n - 2
     t = abs(rho) * math.sqrt(freedom / max(1 - rho**2, 1e-300)) if freedom > 0 else math.nan
-    return Finding(key, measure, value, "", "Spearman", p=2 * stats.t.sf(t, freedom))
+    # The t approximation fails near 1, where p is the chance of the two perfect orders.
+    p = np.maximum(2 * stats.t.sf(t, freedom), 2 * math.exp(-math.lgamma(value.n + 1)))
+    return Finding(key, measure, value, "", "Spearman", p=float(p))
 
 
 def kruskal(key: str, measure: str, rows: pd.DataFrame, column: str, by: str) -> Finding:

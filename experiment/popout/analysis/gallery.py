@@ -16,6 +16,7 @@ from popout.analysis.selection import TASKS, Selection, of_task
 
 _HEAT = "viridis"
 _TILE_PX = 320
+_OWN_IMAGES = 12
 _NUMBERED = 15  # more numbers would hide the path
 _ACROSS, _DOWN = "Across (deg)", "Down (deg)"
 _DENSITY = "Share of fixations per deg²"
@@ -107,25 +108,29 @@ def example(page: Page, chosen: Selection) -> None:
 
 
 def gallery(page: Page, chosen: Selection, task: str) -> None:
-    kinds = [k for k in chosen.kinds if k.task == task and k.trials["fixations"].notna().any()]
-    if not kinds:
+    seen = of_task(chosen.trials, task).dropna(subset="fixations")
+    groups = [rows for _, rows in seen[seen["type"] > 0].groupby("type")]
+    groups += [rows for _, rows in seen[seen["type"] == 0].groupby("image")][:_OWN_IMAGES]
+    if not groups:
         return
+    which = "The easiest image of each type" if seen["type"].any() else "The first images"
     caption = (
-        f"The easiest image of each type in {TASKS[task]}: everyone's density map, from few "
-        f"fixations (purple) to its own peak (yellow), and a scanpath. {_KEY} The bar is 5 deg."
+        f"{which} in {TASKS[task]}: everyone's density map, from few fixations (purple) to its "
+        f"own peak (yellow), and a scanpath. {_KEY} The bar is 5 deg."
     )
     sizes: dict[str, Any] = {"panel_height_in": 1.38, "margins_in": (0.05, 0.4, 0.05, 0.05)}
-    name, rows = f"gallery-{task.replace('_', '-')}", (len(kinds) + 1) // 2
+    name, rows = f"gallery-{task.replace('_', '-')}", (len(groups) + 1) // 2
     with page.figure(name, caption, rows, 4, gaps_in=(0.07, 0.42), **sizes) as axes:
-        for axis in axes.flat[2 * len(kinds) :]:
+        for axis in axes.flat[2 * len(groups) :]:
             axis.remove()
-        for (left, right), kind in zip(axes.reshape(-1, 2), kinds, strict=False):
-            tile, image = _tile(chosen, kind.trials.dropna(subset="fixations"))
+        for (left, right), trials in zip(axes.reshape(-1, 2), groups, strict=False):
+            tile, image = _tile(chosen, trials)
+            number, type_name = trials.iloc[0][["type", "type_name"]]
             tile.heat(left)
             tile.scanpath(right)
             x_deg, y_deg = 0.94 * tile.extent[0], 0.94 * tile.extent[2]
             left.plot([x_deg, x_deg + 5], [y_deg] * 2, color="black", lw=2, solid_capstyle="butt")
-            left.set(title=f"({kind.type}) {kind.name}\n{image}", xticks=[], yticks=[])
+            left.set(title=f"({number}) {type_name}\n{image}", xticks=[], yticks=[])
             right.set(xticks=[], yticks=[])
 
 

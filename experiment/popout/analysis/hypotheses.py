@@ -39,6 +39,8 @@ def overview(chosen: Selection) -> Iterator[Finding]:
     for unit, rows in trials.dropna(subset="pupil").groupby("pupil_unit"):
         yield Finding(f"pupil.{unit}", "Mean pupil size", bootstrap.mean(rows, "pupil"), unit)
     for task in chosen.tasks:
+        share = bootstrap.mean(of_task(trials, task), "localised", SHARE)
+        yield Finding(f"localised.{task}", f"Probability of localising, {TASKS[task]}", share)
         yield from _easy_and_hard(trials, task, "localised", "Probability of localising", "")
     if "search" in chosen.tasks:
         found = trials[(trials["outcome"] == "found") & trials["localised"].notna()]

@@ -123,7 +123,7 @@ class _Report:
         )
         unknown = sorted(set(range(1, 16)) - {kind.type for kind in chosen.kinds})
         lacking = [
-            *limits(chosen.trials["participant"].nunique()),
+            *limits(chosen.fixations["participant"].nunique()),
             *(f"There is no {TASKS[task]} trial." for task in TASKS if task not in chosen.tasks),
         ]
         if unknown:
@@ -207,7 +207,7 @@ class _Report:
             ("psi", "Contrast slopes", "change in time from Ψ = 0 to 1, without types 6, 7 and 11"),
         ):
             if (rows := slopes[slopes["per"] == per]).empty:
-                page.notice(f"{name} cannot be computed: no correct search of these types.")
+                page.notice(f"{name} cannot be computed: their types lack correct searches.")
             else:
                 page.table(slope_table(rows), f"{name}: {words} [95 % interval].")
 
@@ -221,7 +221,7 @@ class _Report:
         self.page.paragraph(methods_paragraph(self.study, self.tables["quality"]))
         self.page.notice(
             "A1 to C1 are the reporting items of Dunn et al. (2023), "
-            "doi:10.3758/s13428-023-02187-1. Fill in each bracket that begins with \u201cstate\u201d."
+            "doi:10.3758/s13428-023-02187-1. Fill in each bracket that asks you to."
         )
 
     def _files(self) -> None:
