@@ -49,7 +49,11 @@ def test_every_figure_is_there_and_says_simulated(results):
 
 def test_every_published_value_has_ours_beside_it(results):
     found = table(results, "statistics").set_index("key").loc[list(PUBLISHED)]
-    assert (found.estimate.notna() | found.statistic.notna()).all()
+    missing = found[found.estimate.isna() & found.statistic.isna()]
+    # With three people, the 5 deg rule can leave a free-viewing type too few times.
+    assert len(missing) < 6
+    for key, row in missing.iterrows():
+        assert "free_viewing" in key and row.n < 5 and row.note.startswith("Cannot be computed")
     assert found.loc["rt.search.15", "published"] == 952
     assert found.loc["contrast_si.free_viewing.3", "published"] == -0.37
 
