@@ -239,3 +239,52 @@ def test_the_operator_can_end_the_training(study):
 
     record = perform(study, MovesOn(), session="training")
     assert (record.completed, outcomes(record)) == (True, ["interrupted"])
+
+
+def test_a_tracker_that_falls_silent_in_the_blank_costs_no_image(study):
+    class Silent(Actor):
+        def hear(self, event):
+            super().hear(event)
+            if event["event"] == "blank" and event["trial"] == 2 and self.files == 1:
+                self.stall_us = event["host_us"] + 300_000
+
+        def drain(self):
+            stalled = self.files == 1 and self.display.now_us() > getattr(self, "stall_us", 1e99)
+            return [] if stalled else super().drain()
+
+    record = perform(study, Silent(), *SIZE)
+    assert (outcomes(record), len(record.named("tracker_lost"))) == (["found"] * 3, 1)
+
+
+def test_going_on_after_a_failed_drift_check_shows_in_the_verdict(study):
+    class Drifts(Actor):
+        def hear(self, event):
+            super().hear(event)
+            if event.get("name") in ("rest", "slide"):
+                self.errors_px["left"] = 80 if event["name"] == "rest" else 0
+
+    verdict = read_verdict(perform(study, Drifts(), *TWO_BLOCKS, calibrate=True))
+    assert not verdict.usable
+    assert verdict.overrides[0].startswith("failed drift check: Gaze is 2.00 deg")
+
+
+def test_a_pause_at_any_screen_leaves_out_no_step_and_repeats_no_calibration(study):
+    class Pauses(Actor):
+        def hear(self, event):
+            closing = event.get("name") == "closing_notice" and "closing" not in asked
+            if closing or event["event"] == "onset" or event.get("typing") is False:
+                asked.append("closing" if closing else "other")
+                self.command("pause")
+            elif event["event"] == "prompt":
+                assert "closing" not in asked or "recalibrate" not in event["choices"]
+                super().hear(event)
+
+        def press(self, key, ago_ms=0):
+            if "closing" in asked or self.scene.text != self.closing_text:
+                super().press(key, ago_ms)
+
+    asked, actor = [], Pauses()
+    actor.closing_text = study.protocol().texts.closing_validation.replace("{continue}", "space")
+    record = perform(study, actor, *TWO_BLOCKS, calibrate=True)
+    counts = [len(record.named(name)) for name in ("calibration", "drift_check", "validation")]
+    assert (counts, len(record.named("paused"))) == ([1, 1, 2], 4)

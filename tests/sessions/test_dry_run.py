@@ -98,6 +98,12 @@ def change_outcome_everywhere(record, trial):
     edit(record.trials_file, "\tfound\t", "\tskipped\t")
 
 
+def add_sample(record, trial):
+    path = record.gaze_files()[-1]
+    seq, rest = path.read_text("utf-8").splitlines()[-1].split("\t", 1)
+    path.write_bytes(path.read_bytes() + f"{int(seq) + 1}\t{rest}\n".encode())
+
+
 def drop_event(record, trial):
     edit(record.events_file, record.events_file.read_text("utf-8").split("\n")[5] + "\n", "")
 
@@ -109,6 +115,10 @@ def drop_event(record, trial):
         (lambda r, t: move_sample(r, t, 0.01), "has changed since it was recorded"),
         (lambda r, t: edit(r.trials_file, "\tfound\t", "\tabsent_key\t"), "trials.tsv, line"),
         (change_outcome_everywhere, "the outcome is skipped in the record, but found on replay"),
+        (lambda r, t: edit(r.events_file, '"passed":true', '"passed":false'), "events.jsonl, line"),
+        (lambda r, t: edit(r.header_file, '"seed": 2019', '"seed": 1'), "session.json has changed"),
+        (add_sample, "has changed since it was recorded"),
+        (lambda r, t: shutil.rmtree(r.folder.with_name("ses-training")), "ses-training is gone"),
         (drop_event, "has event 7 where 6 belongs"),
         (lambda r, t: (r.gaze_folder / t.gaze_file).unlink(), "is missing"),
         (lambda r, t: edit(r.header_file, '"dwell_ms": 1000', '"dwell_ms": 900'), "on settings"),
@@ -120,6 +130,16 @@ def test_verify_fails_on_tampering(short_study, tmp_path, tamper, message):
     record = participants(study, "simulated")[0].records()[1]
     tamper(record, next(trial for trial in record.trials if trial.outcome == "found"))
     assert message in popout(study, "verify", ok=False)
+
+
+def test_lost_events_never_cost_the_table_as_well(short_study, tmp_path):
+    study = StudyFolder.open(shutil.copytree(short_study.root, tmp_path / "s"))
+    record = participants(study, "simulated")[0].records()[1]
+    table = record.trials_file.read_bytes()
+    record.events_file.unlink()
+    for command in (["verify", "--rebuild-tables"], ["dry-run"]):
+        assert "events.jsonl is missing" in popout(study, *command, ok=False)
+    assert record.trials_file.read_bytes() == table
 
 
 def test_simulated_data_cannot_pass_for_real_data(short_study, tmp_path):

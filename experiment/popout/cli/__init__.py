@@ -1,6 +1,8 @@
 """The command line. Commands import what they need when they run, so that help is quick."""
 
+import io
 import os
+import sys
 from importlib import import_module
 from pathlib import Path
 
@@ -50,6 +52,8 @@ def main(ctx: click.Context, study: Path | None) -> None:
     """
     # Idle BLAS threads spin, which takes a core from the frame loop and from our own workers.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):  # on Windows, a pipe cannot take every letter
+        sys.stdout.reconfigure(errors="replace")
     if study:
         ctx.meta[STUDY_ROOT] = study
     if ctx.invoked_subcommand is None:

@@ -122,8 +122,8 @@ def _rig(study: StudyFolder, person: Participant, request: Request) -> Rig:
     saved = person.enrolment if person.enrolled else None
     name = request.rig_name or (saved["rig"]["name"] if saved else None)
     given = split_overrides([*(saved["overrides"] if saved else ()), *request.overrides])[1]
-    ours = ["tracker=observer", "options={}", f"sample_rate_hz={DEFAULT_RATE_HZ}"]
-    return study.rig(name, [*ours, "link_latency_ms=0", "correct_gamma=false", *given])
+    defaults = ["options={}", f"sample_rate_hz={DEFAULT_RATE_HZ}", "link_latency_ms=0"]
+    return study.rig(name, [*defaults, *given, "tracker=observer", "correct_gamma=false"])
 
 
 def _observer(visit: Visit, screen: Screen, now_us: Callable[[], int]) -> Observer:

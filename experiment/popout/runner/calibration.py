@@ -2,6 +2,7 @@
 
 import math
 import random
+from functools import partial
 
 from popout.calibration.picture import draw_validation
 from popout.calibration.validation import (
@@ -14,10 +15,11 @@ from popout.calibration.validation import (
 from popout.gaze.samples import EYES, Eye, Sample, as_logged
 from popout.geometry import Point
 from popout.runner.link import Link
-from popout.runner.loop import Loop
+from popout.runner.loop import Loop, Paused
 from popout.runner.ports import NativeCalibration
 from popout.runner.screens import ask, show_slide, text_scene
 from popout.runner.stage import DotStage
+from popout.sessions.verdict import DRIFT_OVERRIDE
 
 SEEN_WITHIN_US = 700_000  # longer than a blink, so that the seating screen does not flicker
 
@@ -78,7 +80,10 @@ class Calibrator:
         if error_deg is not None:
             text = f"Gaze is {error_deg:.2f} deg from the dot; the limit is {limit_deg:g} deg."
         choices = {"recalibrate": "Recalibrate", "accept": "Go on without"}
-        return ask(loop, "drift", text, choices).name == "accept"
+        accepted = ask(loop, "drift", text, choices).name == "accept"
+        if accepted:
+            loop.log("override", what=DRIFT_OVERRIDE, reason=text.removesuffix("."))
+        return accepted
 
     def close(self) -> None:
         show_slide(self._loop, "closing_notice", self._loop.protocol.texts.closing_validation)
@@ -129,14 +134,12 @@ class Calibrator:
         choices = {"accept": "Accept", "recalibrate": "Repeat"}
         if not validation.passed:
             choices = {"recalibrate": "Repeat", "override": "Go on all the same"}
-        answer = ask(
-            loop,
-            "validation",
-            validation.summary(),
-            choices,
-            [picture],
-            participant_may_accept=validation.passed,
-        )
+        question = partial(ask, loop, "validation", validation.summary(), choices, [picture])
+        try:
+            answer = question(participant_may_accept=validation.passed)
+        except Paused as pause:  # the result stands, and waits for the operator
+            loop.log("paused", cause=str(pause))
+            answer = question()
         if answer.name == "override":
             loop.log("override", what="failed validation", reason=answer.text)
         return answer.name != "recalibrate"

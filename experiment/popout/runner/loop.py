@@ -11,6 +11,8 @@ from popout.sessions.event_log import Event
 from popout.sessions.recorder import Recorder
 from popout.settings.protocol import Protocol
 
+FLOWING_US = 200_000  # longer than the gaps of a working tracker
+
 
 class Paused(Exception):
     """The pause key or the operator wants a pause."""
@@ -124,6 +126,12 @@ class Loop:
         while not (self.interruption or self.is_last_frame(deadline_us)):
             self.tick()
         self.check()
+
+    def await_stream(self) -> None:
+        """Wait until samples flow, so that a link that has just died costs no image."""
+        while self.now_us - self._heard_us > FLOWING_US:
+            self.tick()
+            self.check()
 
     def pressed(self, key: str, since_us: int) -> KeyPress | None:
         """Return this frame's press of ``key``, unless it was made before ``since_us``."""

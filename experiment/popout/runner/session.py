@@ -34,7 +34,8 @@ class Session:
     ) -> None:
         self._loop, self._link, self._stimuli, self._blocks = loop, link, stimuli, blocks
         self._calibrator = None if skip_calibration else Calibrator(loop, link, stimuli.size_px)
-        self._welcomed = self._seated = self._drift_due = False
+        self._welcomed = self._seated = False
+        self._ready_for: PlannedBlock | None = None  # the block of the latest calibration or check
         self._eye: Eye | None = None  # None while a calibration is due
         #: What "skip" means if a pause comes now: its label, and what it does.
         self._skip: tuple[str, Callable[[], object]] | None = None
@@ -69,7 +70,8 @@ class Session:
         loop.recorder.sync_gaze()
         loop.recorder.sync_events()
         choices = {"resume": "Continue"}
-        choices |= {"recalibrate": "Recalibrate"} if self._calibrator else {}
+        if self._calibrator and any(map(self._due, self._blocks)):
+            choices["recalibrate"] = "Recalibrate"
         choices |= {"skip": self._skip[0]} if self._skip else {}
         answer = ask(loop, "pause", loop.protocol.texts.paused, choices).name
         if answer == "recalibrate":
@@ -84,10 +86,9 @@ class Session:
             self._welcomed = True
         for number, block in enumerate(self._blocks, start=1):
             if self._due(block):
-                self._get_ready()
+                self._get_ready(block)
                 self._begin_block(block, number)
                 self._run_block(block)
-                self._drift_due = True
         self._skip = "Skip the closing validation", lambda: self._leave_out("closing validation")
         closed = any(e["purpose"] == "closing" for e in loop.recorder.record.named("validation"))
         # After a restart or a lost link, the calibration that the trials ran on is gone.
@@ -96,19 +97,19 @@ class Session:
             self._calibrator.close()
         self._skip = None
 
-    def _get_ready(self) -> None:
+    def _get_ready(self, block: PlannedBlock) -> None:
         self._skip = None
         if not self._calibrator:
             self._eye = "left"
             return
-        if self._eye and self._drift_due:
+        if self._eye and self._ready_for is not block:
             show_slide(self._loop, "rest", self._loop.protocol.texts.rest)
             self._eye = self._eye if self._calibrator.drift_is_accepted(self._eye) else None
         if not self._seated:
             self._calibrator.seat()
             self._seated = True
         self._eye = self._eye or self._calibrator.calibrate()
-        self._drift_due = False
+        self._ready_for = block
 
     def _begin_block(self, block: PlannedBlock, number: int) -> None:
         loop, texts = self._loop, self._loop.protocol.texts

@@ -48,6 +48,7 @@ class Sitting:
             "gamma_corrected": False,
             "checks": [],
             "changes": visit.changes,
+            "sessions": [record.session for record in visit.participant.records()],
             "skip_calibration": self.skip_calibration,
             **self.setup,
         }

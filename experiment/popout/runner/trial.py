@@ -40,6 +40,7 @@ def run_trial(loop: Loop, shown: Shown, viewing: Viewing, next_blank: Scene) -> 
     loop.tracker.begin_trial(shown)
     loop.read_clock()
     loop.hold(loop.protocol.timing.blank_ms)
+    loop.await_stream()
     cue_us = _wait_for_fixation(loop, viewing) if loop.protocol.fixation_cue.enabled else None
     showing = _Showing(loop, shown, viewing)
     showing.begin(image, blank_us, cue_us)

@@ -147,9 +147,10 @@ def _return_visit(
     saved = person.enrolment
     if rig.simulated and rig.tracker != saved["rig"]["tracker"]:
         raise InputError(
-            f"{person.id} was begun on the {saved['rig']['name']} rig and cannot go on with the "
-            f"{rig.name} rig. Choose another ID."
+            f"{person.id} was begun with the {saved['rig']['tracker']} and cannot go on with the "
+            f"{rig.tracker}. Choose another ID."
         )
+    person.require_its_sessions()
     stimuli = StimulusSet.find(study, saved["stimulus_set"])
     runs = [run for record in person.records() for run in record.runs]
     departures = list(

@@ -51,6 +51,12 @@ class GazeWriter:
         """It leaves out the latest write, so that a torn last line breaks no seal."""
         return Seal(self.name, self._size, self._crc32)
 
+    def ending(self) -> dict[str, Any]:
+        """Return a seal of all but the last line, and that line."""
+        start = self._latest.rfind(b"\n", 0, -1) + 1
+        seal = Seal(self.name, self._size + start, zlib.crc32(self._latest[:start], self._crc32))
+        return {"seal": seal, "last_line": self._latest[start:].decode()}
+
 
 class Gaze(NamedTuple):
     """Samples in the order of their arrival. Missing is NaN."""

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 FORMAT_VERSION = 1
 ENROLMENT = "participant.json"
+_ENROLMENT_KEYS = {"data", "protocol", "rig", "overrides", "stimulus_set", "schedule"}
 VISION = ("none", "glasses", "contacts", "other")
 
 
@@ -71,6 +72,8 @@ class Participant:
     @cached_property
     def enrolment(self) -> dict[str, Any]:
         header = read_header(self.folder / ENROLMENT)
+        if lacking := sorted(_ENROLMENT_KEYS - header.keys()):
+            raise RecordError(f"{self.folder / ENROLMENT} lacks {lacking[0]}. Restore it.")
         if header["data"] != self.data:
             raise RecordError(
                 f"{self.folder} holds {header['data']} data, which must not be pooled with "
@@ -102,6 +105,13 @@ class Participant:
 
         records = (Record(self.session_folder(session)) for session in SESSIONS)
         return [record for record in records if record.exists]
+
+    def require_its_sessions(self) -> None:
+        """Each sitting lists the sessions begun by then, so that a deleted one is missed."""
+        records = self.records()
+        begun = {name for record in records for run in record.runs for name in run["sessions"]}
+        if gone := sorted(begun - {record.session for record in records}):
+            raise RecordError(f"{self.session_folder(gone[0])} is gone. Restore it from a backup.")
 
     def due_sessions(self) -> list[str]:
         done = [record.session for record in self.records() if record.completed]

@@ -1,5 +1,7 @@
 """Read the record of one session."""
 
+import json
+import zlib
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -58,6 +60,11 @@ class Record:
     def header(self) -> dict[str, Any]:
         return read_header(self.header_file)
 
+    @property
+    def header_crc32(self) -> int:
+        """Where the events' running checksum starts."""
+        return zlib.crc32(json.dumps(self.header, sort_keys=True).encode())
+
     @cached_property
     def protocol(self) -> "Protocol":
         from popout.settings.protocol import Protocol
@@ -96,6 +103,16 @@ class Record:
     def unsaved_tracker_files(self) -> list[str]:
         saved = {event["name"] for event in self.named("tracker_file_saved")}
         return [e["name"] for e in self.named("tracker_file_begun") if e["name"] not in saved]
+
+    def require_its_events(self) -> None:
+        """A crash can leave one row and one gaze file untold. More means that events are gone."""
+        rows = self.trials_file.read_bytes().count(b"\n") - 1 if self.trials_file.is_file() else 0
+        untold = len(self.gaze_files()) - len(self.named("gaze_file"))
+        if rows > len(self.trials) + 1 or untold > max(len(self.runs), 1):
+            raise RecordError(
+                f"{self.events_file} is missing, or shorter than the other files of its session. "
+                "Restore it from a backup."
+            )
 
     def gaze_files(self) -> list[Path]:
         return sorted(self.gaze_folder.glob("[0-9][0-9][0-9][0-9].tsv"))

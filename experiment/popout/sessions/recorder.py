@@ -1,6 +1,7 @@
 """Write the record of one session as it happens. Nothing that was logged is ever rewritten."""
 
 import threading
+import zlib
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
@@ -31,10 +32,12 @@ class Recorder:
         self._durable = durable
         path = self.record.events_file
         earlier = path.read_bytes() if path.is_file() else b""
+        self.record.require_its_events()
+        self._crc32 = zlib.crc32(earlier, self.record.header_crc32)
         self._file = LogFile(path, "ab")
         try:
             if earlier and not earlier.endswith(b"\n"):
-                self._file.write(b"\n")
+                self._append(b"\n")
             wall_time = datetime.now().astimezone().isoformat(timespec="seconds")
             self.log("resumed" if earlier else "started", host_us, wall_time=wall_time, **setup)
             write_table(self.record, self.trials)
@@ -44,10 +47,14 @@ class Recorder:
 
     def log(self, event: str, host_us: int, /, **fields: Any) -> Event:
         number = self.events[-1]["n"] + 1 if self.events else 1
-        entry = {"n": number, "event": event, "host_us": host_us, **fields}
-        self._file.write(format_event(entry))
+        entry = {"n": number, "event": event, "host_us": host_us, **fields, "crc32": self._crc32}
+        self._append(format_event(entry))
         self.events.append(entry)
         return entry
+
+    def _append(self, data: bytes) -> None:
+        self._file.write(data)
+        self._crc32 = zlib.crc32(data, self._crc32)
 
     def last_position(self) -> tuple[int, int]:
         """Return the last ``seq`` and ``frame`` that earlier sittings used, or zeros."""
@@ -113,7 +120,7 @@ class Recorder:
             finally:
                 self.gaze = None
                 gaze.file.close()
-            self.log("gaze_closed", host_us, seal=gaze.seal)
+            self.log("gaze_closed", host_us, **gaze.ending())
 
 
 def write_table(record: Record, trials: list[Trial]) -> bool:

@@ -6,6 +6,8 @@ from popout.sessions.event_log import Event, last_event
 from popout.sessions.record import Record
 from popout.sessions.trials import Trial
 
+DRIFT_OVERRIDE = "failed drift check"
+
 
 class Verdict(NamedTuple):
     session: str
@@ -150,6 +152,9 @@ def _problems(
     found = {
         "Trials were run on a validation that failed.": (
             verdict.trials_done and not all(event["passed"] for event in used)
+        ),
+        "A drift check failed, and the session went on without a new calibration.": any(
+            event["what"] == DRIFT_OVERRIDE for event in record.named("override")
         ),
         f"By the end, the error was above {drift_deg:g} deg or the eye was not seen.": (
             closing and (closing_deg is None or closing_deg > drift_deg)

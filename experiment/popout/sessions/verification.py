@@ -9,6 +9,7 @@ from typing import Any
 from popout.errors import PopoutError
 from popout.gaze.dwell import GazePoint
 from popout.gaze.search import Search
+from popout.sessions.event_log import parse_event
 from popout.sessions.gaze_log import Seal, parse_gaze
 from popout.sessions.record import Record
 from popout.sessions.replay import seen_points
@@ -27,8 +28,10 @@ def verify_record(record: Record, stimuli: StimulusSet) -> Findings:
     found = Findings()
     try:
         found.notes += [f"events.jsonl, line {n} is unfinished." for n in record.log.torn_lines]
+        record.require_its_events()
         found.problems += _check_header(record, stimuli)
         found.problems += _check_events(record)
+        found.problems += _check_chain(record)
         _check_table(record, found)
         _check_gaze(record, stimuli, found)
     except PopoutError as error:
@@ -83,6 +86,18 @@ def _check_events(record: Record) -> Iterator[str]:
             yield f"vendor/{event['location']} is missing."
 
 
+def _check_chain(record: Record) -> Iterator[str]:
+    """Each event holds the checksum of ``session.json`` and of every byte before itself."""
+    crc32 = record.header_crc32
+    data = record.events_file.read_bytes() if record.events_file.is_file() else b""
+    for number, line in enumerate(data.split(b"\n")):
+        if (event := parse_event(line)) and event["crc32"] != crc32:
+            changed = f"events.jsonl, line {number}" if number else "session.json"
+            yield f"{changed} has changed since it was recorded."
+            return
+        crc32 = zlib.crc32(line + b"\n", crc32)
+
+
 def _check_table(record: Record, found: Findings) -> None:
     """After a crash the table may lag the events, or be one row ahead of a torn one."""
     path, trials = record.trials_file, record.trials
@@ -111,10 +126,13 @@ def _check_gaze(record: Record, stimuli: StimulusSet, found: Findings) -> None:
     missing = {event["file"] for event in record.named("gaze_file")} - present
     found.problems += [f"gaze/{name} is missing." for name in sorted(missing)]
     seals = [Seal(*event["seal"]) for event in record.named("trial_end", "gaze_closed")]
+    endings = {e["seal"][0]: (e["seal"][1], e["last_line"]) for e in record.named("gaze_closed")}
     keys_us = {e["host_us"] for e in record.named("key") if e["key"] == record.protocol.keys.absent}
     for path in record.gaze_files():
         data = path.read_bytes()
-        if not _seals_hold(data, [seal for seal in seals if seal.file == path.name]):
+        sealed = _seals_hold(data, [seal for seal in seals if seal.file == path.name])
+        size, last_line = endings.get(path.name, (len(data), ""))
+        if not (sealed and last_line.encode().startswith(data[size:])):
             found.problems.append(f"gaze/{path.name} has changed since it was recorded.")
         gaze = parse_gaze(data, path)
         found.notes += [f"The last line of gaze/{path.name} is unfinished."] * gaze.torn

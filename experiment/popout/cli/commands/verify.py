@@ -52,11 +52,13 @@ def command(study: StudyFolder, data: str | None, rebuild_tables: bool) -> None:
             stimuli = stimulus_set(person.enrolment["stimulus_set"])
             for record in person.records():
                 if rebuild_tables:
+                    record.require_its_events()
                     write_table(record, record.trials)
                 found = verify_record(record, stimuli)
                 tell("note", record.folder.relative_to(study.root), found.notes)
                 problems += tell("FAIL", record.folder.relative_to(study.root), found.problems)
                 sessions, replayed = sessions + 1, replayed + found.replayed
+            person.require_its_sessions()
         except PopoutError as error:
             problems += tell("FAIL", person.folder.relative_to(study.root), [str(error)])
     summary = f"Sessions checked: {sessions}. Search trials replayed: {replayed}."
