@@ -96,7 +96,6 @@ def run():
         run_popout(study, "stimuli", "generate")
         for name, target, options in (
             ("50 Hz", 400, []),
-            ("50 Hz, 240 Hz screen", None, ["--set", "rig.refresh_hz=240"]),
             ("2000 Hz, 144 Hz screen", None, ["--rate", 2000, "--set", "rig.refresh_hz=144"]),
         ):
             person = Participant.at(study, "simulated", "".join(filter(str.isalnum, name)))

@@ -1,4 +1,5 @@
 import random
+import resource
 import shutil
 import signal
 import subprocess
@@ -16,6 +17,21 @@ from support import command_line, popout, wait_for
 
 def test_killed_dry_runs_continue_and_lose_nothing(study):
     assert kill_until_done(study, "k1", random.Random(1), 5) >= 2
+
+
+@pytest.mark.parametrize("limit_kb", [4, 60, 150])
+def test_a_file_that_can_grow_no_more_stops_plainly_and_the_run_continues(study, limit_kb):
+    arguments = "dry-run", "--participant", "f1", "--no-report", "--type", 12
+    stopped = subprocess.run(
+        command_line(study, *arguments),
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit_kb * 1000,) * 2),
+        capture_output=True,
+        text=True,
+    )
+    assert (stopped.returncode, "Cannot write" in stopped.stderr) == (1, True), stopped.stderr
+    assert "All is in order" in popout(study, "verify")
+    popout(study, *arguments)
+    assert_whole(study, Participant.at(study, "simulated", "f1"))
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])

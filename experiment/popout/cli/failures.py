@@ -15,8 +15,11 @@ def explain(error: Exception, study_root: Path | None) -> str:
         return str(error)
     if isinstance(error, PopoutError):
         message = str(error)
-    elif isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
-        message = "The disk is full. What was written is safe. Free some space and try again."
+    elif isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        message = (
+            f"Cannot write: {error.strerror}. What was written so far is safe. "
+            "Free some space on the disk, then give the same command again."
+        )
     elif isinstance(error, OSError) and error.filename:
         message = f"Cannot use {error.filename}: {error.strerror}."
     else:

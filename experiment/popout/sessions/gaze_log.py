@@ -52,7 +52,9 @@ class GazeWriter:
         return Seal(self.name, self._size, self._crc32)
 
     def ending(self) -> dict[str, Any]:
-        """Return a seal of all but the last line, and that line."""
+        """Return a seal of all but the last line, and that line unless a write failed."""
+        if self.file.failure:
+            return {"seal": self.seal, "last_line": None}
         start = self._latest.rfind(b"\n", 0, -1) + 1
         seal = Seal(self.name, self._size + start, zlib.crc32(self._latest[:start], self._crc32))
         return {"seal": seal, "last_line": self._latest[start:].decode()}

@@ -15,11 +15,11 @@ class LogFile:
     def __init__(self, path: Path, mode: str) -> None:
         self.path = path
         self._file = path.open(mode, buffering=0)
-        self._failure: RecordError | None = None
+        self.failure: RecordError | None = None
 
     def write(self, data: bytes) -> None:
-        if self._failure:
-            raise self._failure
+        if self.failure:
+            raise self.failure
         try:
             while data := data[self._file.write(data) :]:
                 pass
@@ -33,12 +33,12 @@ class LogFile:
             raise self._fail(error) from error
 
     def close(self) -> None:
-        self._failure = self._failure or RecordError(f"{self.path} is already closed.")
+        self.failure = self.failure or RecordError(f"{self.path} is already closed.")
         self._file.close()
 
     def _fail(self, error: OSError) -> RecordError:
-        self._failure = RecordError(
+        self.failure = RecordError(
             f"Cannot write {self.path}: {error.strerror}. What was recorded so far is safe. "
             "If the disk is full, free some space. Then give the same command to continue."
         )
-        return self._failure
+        return self.failure

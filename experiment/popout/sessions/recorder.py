@@ -117,10 +117,11 @@ class Recorder:
         if gaze := self.gaze:
             try:
                 self.sync_gaze()
+                ending = gaze.ending()
             finally:
                 self.gaze = None
                 gaze.file.close()
-            self.log("gaze_closed", host_us, **gaze.ending())
+            self.log("gaze_closed", host_us, **ending)
 
 
 def write_table(record: Record, trials: list[Trial]) -> bool:

@@ -131,8 +131,8 @@ def _check_gaze(record: Record, stimuli: StimulusSet, found: Findings) -> None:
     for path in record.gaze_files():
         data = path.read_bytes()
         sealed = _seals_hold(data, [seal for seal in seals if seal.file == path.name])
-        size, last_line = endings.get(path.name, (len(data), ""))
-        if not (sealed and last_line.encode().startswith(data[size:])):
+        size, last_line = endings.get(path.name, (0, None))
+        if not (sealed and (last_line is None or last_line.encode().startswith(data[size:]))):
             found.problems.append(f"gaze/{path.name} has changed since it was recorded.")
         gaze = parse_gaze(data, path)
         found.notes += [f"The last line of gaze/{path.name} is unfinished."] * gaze.torn
