@@ -1,6 +1,5 @@
 """How soon gaze reaches the console's page, what the page costs a session, and `status`."""
 
-import io
 import shutil
 import subprocess
 import sys
@@ -31,17 +30,12 @@ def page_zero_ms(page):
     return min(-page.evaluate("performance.now()") + host_us() / 1000 for _ in range(50))
 
 
-def silence():
-    """The session announces its blocks, which would land in the table."""
-    sys.stdout = io.StringIO()
-
-
 def followed_session(study):
     """Return the age of the gaze on the page at each of its frames, and the runner's work."""
     with (
         console(study) as (_, address),
         browser_page() as page,
-        ProcessPoolExecutor(1, get_context("spawn"), silence) as pool,
+        ProcessPoolExecutor(1, get_context("spawn")) as pool,
     ):
         page.goto(address)
         page.evaluate(WATCH)

@@ -1,9 +1,11 @@
 """Dry runs, the work in each frame, and memory over a whole session."""
 
+import io
 import subprocess
 import sys
 import time
 from collections import Counter
+from contextlib import redirect_stdout
 
 import numpy as np
 import psutil
@@ -24,13 +26,23 @@ class PacedDisplay(VirtualDisplay):
     def __init__(self, screen, refresh_hz):
         super().__init__(screen, refresh_hz, 0)
         self.work_us, self.flipped_us, self.scene, self.in_image = [], host_us(), None, False
+        self.simulating_us = 0
+
+    def not_counting(self, simulate):
+        def timed(*arguments):
+            start_us = host_us()
+            simulate(*arguments)
+            self.simulating_us += host_us() - start_us
+
+        return timed
 
     def show(self, scene):
         self.scene = scene
 
     def flip(self):
         if self.in_image:
-            self.work_us.append(host_us() - self.flipped_us)
+            self.work_us.append(host_us() - self.flipped_us - self.simulating_us)
+        self.simulating_us = 0
         time.sleep((self.frame_us - host_us() % self.frame_us) / 1e6)
         self.flipped_us, self.in_image = host_us(), bool(self.scene and self.scene.stimulus)
         return self.flipped_us
@@ -39,7 +51,8 @@ class PacedDisplay(VirtualDisplay):
 def frame_work_ms(study, name, rate_hz=2000, refresh_hz=60, trials=14):
     """Run search trials in real time, as a session that the console can find and follow.
 
-    Return the work in each frame of an image. It includes the observer's making of the samples.
+    Return the work in each frame of an image. The observer's inventing of gaze, which a real
+    tracker does on its own PC, is left out; ``bench_trackers`` has the real adapters' draining.
     """
     rig = study.rig("mouse", ["tracker=observer", f"sample_rate_hz={rate_hz}"])
     overrides = ["subset.blocks=[linearity]", f"subset.trials_per_block={trials}", "blank_ms=300"]
@@ -49,15 +62,17 @@ def frame_work_ms(study, name, rate_hz=2000, refresh_hz=60, trials=14):
         observer = Observer(
             rig, rig.screen, stimuli=visit.stimuli, seed=1, absent_key="n", now_us=host_us
         )
-        Sitting(
-            visit=visit,
-            display=display,
-            keyboard=observer.keyboard,
-            tracker=observer,
-            info=observer.connect(),
-            operator=desk,
-            skip_calibration=True,
-        ).run(["1"])
+        observer._make_batch = display.not_counting(observer._make_batch)
+        with redirect_stdout(io.StringIO()):
+            Sitting(
+                visit=visit,
+                display=display,
+                keyboard=observer.keyboard,
+                tracker=observer,
+                info=observer.connect(),
+                operator=desk,
+                skip_calibration=True,
+            ).run(["1"])
     return np.array(display.work_us) / 1000
 
 

@@ -1,5 +1,6 @@
 """One trial: the blank, perhaps a fixation cue, then the image until it is answered or over."""
 
+import gc
 import math
 from collections.abc import Sequence
 from contextlib import suppress
@@ -43,7 +44,15 @@ def run_trial(loop: Loop, shown: Shown, viewing: Viewing, next_blank: Scene) -> 
     loop.await_stream()
     cue_us = _wait_for_fixation(loop, viewing) if loop.protocol.fixation_cue.enabled else None
     showing = _Showing(loop, shown, viewing)
-    showing.begin(image, blank_us, cue_us)
+    gc.disable()  # a collection can outlast a frame
+    try:
+        showing.begin(image, blank_us, cue_us)
+        return _watch_to_end(loop, showing, next_blank)
+    finally:
+        gc.enable()
+
+
+def _watch_to_end(loop: Loop, showing: "_Showing", next_blank: Scene) -> Trial:
     try:
         showing.watch()
     except TrackerError as error:

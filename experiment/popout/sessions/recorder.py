@@ -1,13 +1,12 @@
 """Write the record of one session as it happens. Nothing that was logged is ever rewritten."""
 
-import threading
 import zlib
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from popout.errors import RecordError
 from popout.files import write_whole
 from popout.sessions.event_log import Event, format_event
 from popout.sessions.gaze_log import GazeWriter, last_sample
@@ -30,6 +29,7 @@ class Recorder:
         self.trials = list(self.record.trials)
         self.gaze: GazeWriter | None = None
         self._durable = durable
+        self._background = ThreadPoolExecutor(1)
         path = self.record.events_file
         earlier = path.read_bytes() if path.is_file() else b""
         self.record.require_its_events()
@@ -83,13 +83,8 @@ class Recorder:
 
     def sync_events_soon(self) -> None:
         """Sync without holding up the next flip. A failure shows at the next write."""
-
-        def sync() -> None:
-            with suppress(RecordError, ValueError):
-                self._file.sync()
-
         if self._durable:
-            threading.Thread(target=sync).start()
+            self._background.submit(self._file.sync)
 
     def add_trial(self, told: list[Event]) -> Trial:
         """Add the row of a trial whose events have been logged."""
@@ -111,6 +106,7 @@ class Recorder:
             self.log("closed", host_us, cause=cause, table=written, verdict=verdict._asdict())
             self.sync_events()
         finally:
+            self._background.shutdown()
             self._file.close()
 
     def _close_gaze(self, host_us: int) -> None:
