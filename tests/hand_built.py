@@ -59,6 +59,7 @@ class Session:
             "data": data,
             "simulated": data == "simulated",
             "rig": rig,
+            "overrides": [],
             "stimulus_set": stimuli.id,
         }
         enrolment = {"protocol": protocol, "schedule": {"1": schedule}, "vision": "glasses"}

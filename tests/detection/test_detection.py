@@ -182,3 +182,9 @@ def test_events_are_the_runs_of_the_labels_for_any_gaze(stretches, period_ms, no
         assert intervals_ms[first + 1 : last + 1].max(initial=0) <= max(75, 2.5 * period_ms)
         rebuilt[first : last + 1] = kind
     assert rebuilt.tolist() == labels.tolist()
+
+
+def test_masked_samples_are_lost():
+    time_ms, masked = np.arange(0, 2000, 20), np.ma.zeros(100)
+    masked[40:50] = np.ma.masked
+    assert set(label_samples(time_ms, masked, masked)[40:50]) == {"blink"}

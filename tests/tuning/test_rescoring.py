@@ -79,3 +79,11 @@ def test_a_key_while_the_image_is_held_ends_a_stricter_search():
 @pytest.mark.parametrize("looks", [[], [(LOST, 500)], [(TARGET, 20)]])
 def test_a_search_with_next_to_no_gaze_is_not_found(looks):
     assert search(*looks, outcome="absent_key").score(1, DwellRule()).outcome == "not_found"
+
+
+def test_a_search_with_only_stray_samples_is_scored():
+    trial = Trial(1, "b", "a", "search", "absent_key", target_present=True)._replace(
+        onset_tracker_us=0, sample_period_us=20_000, origin_x_px=0, origin_y_px=0
+    )
+    stray = RecordedSearch(trial, [(20_000, *FAR), (3_000_000, *FAR)], entry(), [], 1000)
+    assert stray.score(1, DwellRule()).outcome == "not_found"

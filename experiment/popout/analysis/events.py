@@ -81,6 +81,21 @@ def trial_samples(record: Record, name: str, windows: list[Window]) -> Columns:
     return added | columns
 
 
+def recorded_events(
+    time_us: NDArray[Any],
+    x_px: NDArray[Any],
+    y_px: NDArray[Any],
+    px_per_deg: float,
+    detector: str = "adaptive",
+) -> Events:
+    """Detect events in logged samples. A few stray ones have no rate, and so no events."""
+    time_ms = (time_us - time_us[:1]) / 1000
+    try:
+        return detect_events(time_ms, x_px / px_per_deg, y_px / px_per_deg, detector)
+    except InputError:
+        return detect_events([], [], [], detector)
+
+
 def trial_events(record: Record, windows: list[Window], detector: str) -> Iterator[Columns]:
     """Yield ``EVENT_TYPES`` columns for the events that overlap the trials, cut to them."""
     px_per_deg = record.header["screen"]["px_per_deg"]
@@ -88,11 +103,7 @@ def trial_events(record: Record, windows: list[Window], detector: str) -> Iterat
         samples = ordered_samples(record, name)
         time_us = samples["tracker_us"]
         x_px, y_px, pupil = (samples[f"{eye}_{key}"] for key in ("x_px", "y_px", "pupil"))
-        time_ms = (time_us - time_us[:1]) / 1000
-        try:
-            events = detect_events(time_ms, x_px / px_per_deg, y_px / px_per_deg, detector)
-        except InputError:  # a few stray samples with no rate; the report counts such trials
-            continue
+        events = recorded_events(time_us, x_px, y_px, px_per_deg, detector)
         if not len(events.kind):
             continue
         before = np.maximum(events.first - 1, 0)
@@ -101,16 +112,17 @@ def trial_events(record: Record, windows: list[Window], detector: str) -> Iterat
         amplitude_deg = np.where(events.kind == "saccade", way_px / px_per_deg, np.nan).round(4)
         measured = {
             "kind": events.kind,
-            "x_px": _means(x_px, events),
-            "y_px": _means(y_px, events),
-            "pupil": _means(pupil, events).round(4),
+            "x_px": event_means(x_px, events),
+            "y_px": event_means(y_px, events),
+            "pupil": event_means(pupil, events).round(4),
             "amplitude_deg": amplitude_deg,
             "saccade_deg": np.concatenate([[np.nan], amplitude_deg[:-1]]),
         }
         yield _placed(measured, time_us[events.first], time_us[events.last], list(group))
 
 
-def _means(values: NDArray[Any], events: Events) -> NDArray[Any]:
+def event_means(values: NDArray[Any], events: Events) -> NDArray[Any]:
+    """Average the values over each event, without the missing ones."""
     seen = ~np.isnan(values)
     sums = np.concatenate([[0], np.where(seen, values, 0).cumsum()])
     counts = np.concatenate([[0], seen.cumsum()])

@@ -41,7 +41,12 @@ class Image:
 
     def mask(self) -> NDArray[np.bool_]:
         """True on the target; all false where there is none."""
-        return np.asarray(self._open(self.entry.mask, self.entry.mask_sha256).convert("L")) > 127
+        drawn = self._open(self.entry.mask, self.entry.mask_sha256)
+        mask = np.zeros(drawn.size[::-1], bool)
+        if box := drawn.getbbox():  # converting only this part is several times quicker
+            left, top, right, bottom = box
+            mask[top:bottom, left:right] = np.asarray(drawn.crop(box).convert("L")) > 127
+        return mask
 
     def _open(self, name: str, sha256: str) -> Pillow.Image:
         path = self.folder / name
@@ -59,10 +64,10 @@ def images_of(sets: Iterable[StimulusSet]) -> dict[tuple[str, str], Image]:
     found = [(stimuli, entry) for stimuli in sets for entry in stimuli.entries.values()]
     versions: dict[str, set[str]] = defaultdict(set)
     for _, entry in found:
-        versions[entry.id].add(_version(entry))
+        versions[entry.id].add(versioned_name(entry))
     return {
         (stimuli.id, entry.id): Image(
-            entry.id if len(versions[entry.id]) == 1 else f"{entry.id}-{_version(entry)}",
+            entry.id if len(versions[entry.id]) == 1 else versioned_name(entry),
             entry,
             stimuli.folder,
         )
@@ -70,5 +75,6 @@ def images_of(sets: Iterable[StimulusSet]) -> dict[tuple[str, str], Image]:
     }
 
 
-def _version(entry: Entry) -> str:
-    return entry.image_sha256[:8] + entry.mask_sha256[:4]
+def versioned_name(entry: Entry) -> str:
+    """Name one of the pictures that an ID has had."""
+    return f"{entry.id}-{entry.image_sha256[:8]}{entry.mask_sha256[:4]}"

@@ -12,11 +12,11 @@ from tqdm import tqdm
 from popout.analysis.events import EVENT_TYPES, Columns, trial_events, trial_samples, trial_windows
 from popout.analysis.images import Image, images_of
 from popout.analysis.measures import measure_fixations, measure_trials
+from popout.analysis.pool import other_trees, pooled_records
 from popout.analysis.trial_table import trial_rows, trial_table
 from popout.errors import InputError, SetupError
 from popout.gaze.detection import PRESETS
 from popout.sessions.gaze_log import COLUMNS
-from popout.sessions.participant import participants
 from popout.sessions.record import Record
 from popout.stimuli.manifest import StimulusSet
 from popout.study import TREES, StudyFolder
@@ -90,7 +90,9 @@ def load_study(path: Path | str, data: str = "recorded", detector: str = "adapti
         if value not in choices:
             raise InputError(f"{name} cannot be {value!r}. Choose from: {', '.join(choices)}.")
     folder = StudyFolder.open(path)
-    records = _records(folder, data)
+    if not (records := pooled_records(folder, data)):
+        fix = other_trees(folder, data) or "Record with `popout run`, or try `popout dry-run`."
+        raise SetupError(f"There are no recordings in {folder.tree(data)}. {fix}")
     set_ids = sorted({record.header["stimulus_set"] for record in records})
     known = images_of(StimulusSet.find(folder, set_id) for set_id in set_ids)
 
@@ -122,22 +124,6 @@ def load_study(path: Path | str, data: str = "recorded", detector: str = "adapti
         saccades=saccades.drop(columns="row"),
         blinks=blinks.drop(columns="row"),
     )
-
-
-def _records(folder: StudyFolder, data: str) -> list[Record]:
-    records = []
-    for person in participants(folder, data):
-        person.enrolment  # noqa: B018  (a folder moved here from another tree is refused)
-        records += person.records()
-    if not records:
-        others = [tree for tree in TREES if tree != data and participants(folder, tree)]
-        advice = (
-            f"There are {others[0]} recordings: ask for those (--data {others[0]})."
-            if others
-            else "Record someone with `popout run`, or try `popout dry-run`."
-        )
-        raise SetupError(f"There are no recordings in {folder.tree(data)}. {advice}")
-    return records
 
 
 def _event_tables(found: list[Columns], trials: pd.DataFrame) -> Iterator[pd.DataFrame]:

@@ -53,7 +53,6 @@ def make_trace(time_ms: ArrayLike, x_deg: ArrayLike, y_deg: ArrayLike) -> Trace:
             "time_ms, x_deg and y_deg must be equally long, "
             f"but they have {len(time)}, {len(x)} and {len(y)} values."
         )
-    period_ms, rows, gaps = _grid(time)
     with np.errstate(over="ignore", invalid="ignore"):  # wild values are dealt with by name
         period_ms, rows, gaps = _grid(time)
         if isinstance(rows, slice):
@@ -103,6 +102,8 @@ def _numbers(name: str, values: ArrayLike) -> Floats:
         if array.dtype.kind in "mMc":
             raise TypeError(f"its type is {array.dtype}")
         array = array.astype(float, copy=False)
+        if isinstance(values, np.ma.MaskedArray):
+            array = np.where(values.mask, np.nan, array)
     except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"{name} must hold plain numbers, with NaN if missing: {error}.") from None
     if array.ndim != 1:

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from popout.analysis.density import Floats, Indices
-from popout.analysis.images import Image, images_of
+from popout.analysis.images import Image, images_of, versioned_name
+from popout.analysis.pool import pooled_records
 from popout.analysis.study import load_study
 from popout.saliency.metrics import pixels_of
-from popout.sessions.participant import participants
 from popout.stimuli.manifest import MANIFEST, StimulusSet
 from popout.study import StudyFolder
 
@@ -53,7 +53,7 @@ class Material:
     @classmethod
     def load(cls, study: StudyFolder, data: str) -> "Material":
         """Take the images that were looked at or, with no recordings, the current set."""
-        if any(person.records() for person in participants(study, data)):
+        if pooled_records(study, data):
             recorded = load_study(study.root, data)
             fixations = _usable(recorded.fixations)
             if len(fixations):
@@ -101,13 +101,13 @@ def _by_map_name(study: StudyFolder, images: list[Image]) -> dict[str, Image]:
     """An archived picture gets a name of its own, or a map of its successor would pass for it."""
     exists = (study.generated / MANIFEST).is_file()
     current = StimulusSet.read(study.generated).entries.values() if exists else ()
-    hashes = {(entry.id, entry.image_sha256, entry.mask_sha256) for entry in current}
+    in_use = set(map(versioned_name, current))
     stems = Counter(image.path.stem.lower() for image in images)
     found = {}
     for image in images:
         entry = image.entry
-        if (entry.id, entry.image_sha256, entry.mask_sha256) in hashes:
+        if versioned_name(entry) in in_use:
             found[image.path.stem if stems[image.path.stem.lower()] == 1 else entry.id] = image
         else:
-            found[f"{entry.id}-{entry.image_sha256[:8]}{entry.mask_sha256[:4]}"] = image
+            found[versioned_name(entry)] = image
     return found

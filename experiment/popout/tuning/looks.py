@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from popout.gaze.detection import detect_events
+from popout.analysis.events import event_means, recorded_events
 from popout.geometry import Box, Point
 
 REACH_DEG = 2.0  # a fixation this close to the target may be meant for it
@@ -29,16 +29,11 @@ def find_looks(
     points: NDArray[np.float64], target_px: Box, items_px: Sequence[Point], px_per_deg: float
 ) -> list[Look]:
     """Tell the looks in rows of rising time (us), x and y (px)."""
-    time_us, gaze_px = points[:, 0], points[:, 1:]
-    x_deg, y_deg = gaze_px.T / px_per_deg
-    events = detect_events(time_us / 1000, x_deg, y_deg)
+    time_us, x_px, y_px = points.T
+    events = recorded_events(time_us, x_px, y_px, px_per_deg)
     fixation = events.kind == "fixation"
     first, last = events.first[fixation], events.last[fixation]
-    seen = np.isfinite(gaze_px).all(axis=1, keepdims=True)
-    sums = np.zeros((len(points) + 1, 3))
-    np.cumsum(np.hstack([np.where(seen, gaze_px, 0), seen]), axis=0, out=sums[1:])
-    x_sum, y_sum, count = (sums[last + 1] - sums[first]).T
-    centres = (x_sum + 1j * y_sum) / np.maximum(count, 1)
+    centres = (event_means(x_px, events) + 1j * event_means(y_px, events))[fixation]
     at_target = _at_target(centres, target_px, items_px, px_per_deg)
 
     looks: list[Look] = []

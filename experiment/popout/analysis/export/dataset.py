@@ -23,7 +23,7 @@ from popout.analysis.images import images_of
 from popout.analysis.study import Study, load_study
 from popout.errors import InputError, SetupError
 from popout.gaze.detection import PRESETS
-from popout.sessions.ids import known_ids, retired_ids
+from popout.sessions.ids import known_ids
 from popout.stimuli.manifest import StimulusSet
 from popout.study import StudyFolder
 from popout.tables import format_rows
@@ -93,14 +93,8 @@ def _check_target(folder: StudyFolder, target: Path) -> None:
 def _labels(folder: StudyFolder, data: str) -> dict[str, str]:
     """Map each ID to its BIDS label, which has only letters and digits."""
     labels = {name: re.sub("[^A-Za-z0-9]", "", name) for name in known_ids(folder, data)}
-    retired = {name.lower() for name in retired_ids(folder, data)}
     owners: dict[str, str] = {}
     for name, label in labels.items():
-        if name.lower() in retired:
-            raise SetupError(
-                f"{name} withdrew, but their folder is still in {folder.tree(data)}. "
-                f"Run `popout withdraw {name} --data {data}` first."
-            )
         if (other := owners.setdefault(label.lower(), name)) != name:
             raise SetupError(
                 f"{other} and {name} would both be sub-{label}, since BIDS allows only letters "

@@ -3,7 +3,6 @@
 import gzip
 import json
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +11,9 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from pyarrow import compute
 
-from popout.analysis.events import ordered_samples, trial_windows
+from popout.analysis.events import ordered_samples, recorded_events, trial_windows
 from popout.analysis.export import sidecars
 from popout.analysis.export.runs import Run, runs_of
-from popout.errors import InputError
-from popout.gaze.detection import detect_events
 from popout.gaze.samples import EYES
 from popout.sessions.record import Record
 from popout.tables import MISSING, format_rows
@@ -97,18 +94,13 @@ def _write_eyes(
         _write_rows(Path(f"{name}.tsv.gz"), [timestamps, *signals[eye]])
         write_sidecar(Path(f"{name}.json"), sidecars.physio_sidecar(run, eye, simulated))
         x_px, y_px, _ = signals[eye]
-        with suppress(InputError):  # a few stray samples have no rate, and so no events
-            kind, first, last = detect_events(
-                (time_us - time_us[0]) / 1000, x_px / px_per_deg, y_px / px_per_deg, detector
-            )
-            if len(kind):
-                period_s = 1 / run.tracker["sample_rate_hz"]
-                duration_s = ((time_us[last] - time_us[first]) / 1e6 + period_s).round(6)
-                _write_rows(
-                    Path(f"{name}events.tsv.gz"), [timestamps.take(first), duration_s, kind]
-                )
-                about = sidecars.physioevents_sidecar(run, detector, simulated)
-                write_sidecar(Path(f"{name}events.json"), about)
+        kind, first, last = recorded_events(time_us, x_px, y_px, px_per_deg, detector)
+        if len(kind):
+            period_s = 1 / run.tracker["sample_rate_hz"]
+            duration_s = ((time_us[last] - time_us[first]) / 1e6 + period_s).round(6)
+            _write_rows(Path(f"{name}events.tsv.gz"), [timestamps.take(first), duration_s, kind])
+            about = sidecars.physioevents_sidecar(run, detector, simulated)
+            write_sidecar(Path(f"{name}events.json"), about)
 
 
 def _milliseconds(time_us: NDArray[Any]) -> pa.Array:
