@@ -32,6 +32,25 @@ def test_estimates_and_tests_equal_the_libraries():
     assert (ours.value.estimate, ours.p) == pytest.approx(expected, rel=1e-6, abs=0)
 
 
+def test_the_rank_tests_equal_scipys_with_ties():
+    rows = people(12, 5).round({"y": 0})
+    ours = findings.kruskal("", "", rows, "y", "x")
+    expected = stats.kruskal(*(values for _, values in rows.groupby("x").y))
+    assert (ours.statistic, ours.p) == pytest.approx(tuple(expected), rel=1e-9, abs=0)
+    differences = rows.set_index("participant").y
+    ours, expected = (
+        findings.wilcoxon("", "", differences, ""),
+        stats.wilcoxon(differences, method="approx"),
+    )
+    assert (-abs(ours.statistic), ours.p) == pytest.approx((expected.zstatistic, expected.pvalue))
+
+
+def test_group_means_are_each_groups_mean():
+    rows = people(5).assign(z=np.nan)
+    found = bootstrap.group_means(rows, ["x"], dict.fromkeys("yz", bootstrap.ANY))
+    assert list(found) == [(x, "y", bootstrap.mean(part, "y")) for x, part in rows.groupby(["x"])]
+
+
 @pytest.mark.parametrize("n", [40, 400])
 def test_lilliefors_equals_statsmodels(n):
     rows = pd.DataFrame({"participant": "a", "y": np.random.default_rng(1).exponential(size=n)})

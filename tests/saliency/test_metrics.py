@@ -2,6 +2,7 @@ import subprocess
 import sys
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -127,3 +128,9 @@ def test_score_map_imports_nothing_heavy():
     code = "import sys; from popout import score_map; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], encoding="utf-8").split()
     assert not {"scipy", "pandas", "cv2", "matplotlib", "psychopy"} & set(loaded)
+
+
+def test_fixations_may_be_a_table_with_nullable_columns():
+    saliency, points = np.arange(12).reshape(3, 4), [(1, 2), (3, 0)]
+    table = pd.DataFrame(points, dtype="Int64")
+    assert score_map(saliency, table, table, 1) == score_map(saliency, points, points, 1)

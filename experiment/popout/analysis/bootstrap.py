@@ -6,13 +6,14 @@ standard error: unlike their percentiles, it keeps its coverage in a pilot of fo
 """
 
 import math
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy import stats
+from scipy import special  # scipy.stats would add half a second to every report
 
 from popout.analysis.density import saliency_index
 
@@ -39,15 +40,19 @@ class Estimate(NamedTuple):
 
 
 class Sample:
-    """The rows of a table with a ``participant`` column that have all of ``columns``."""
+    """The rows that have every value. ``everyone`` has a number for each row's participant."""
 
-    def __init__(self, rows: pd.DataFrame, *columns: str) -> None:
-        values = np.array([rows[name].to_numpy(float, na_value=np.nan) for name in columns])
+    def __init__(self, everyone: NDArray[np.intp], *columns: Floats) -> None:
+        values = np.array(columns)
         self.kept = np.isfinite(values).all(axis=0)
         self.values: Floats = values[:, self.kept]
-        everyone, _ = rows["participant"].factorize()
         people, self.person = np.unique(everyone[self.kept], return_inverse=True)
         self.n, self.participants = len(self.person), len(people)
+
+    @classmethod
+    def of(cls, rows: pd.DataFrame, *columns: str) -> "Sample":
+        """Take columns from a table that also has ``participant``."""
+        return cls(rows["participant"].factorize()[0], *(_floats(rows[name]) for name in columns))
 
     def sums(self, values: Floats | None = None) -> Floats:
         """Return each participant's sum of ``values``, or their number of rows."""
@@ -79,8 +84,18 @@ def _draws(people: int) -> tuple[Floats, float]:
     if people < FEWEST_PARTICIPANTS:
         return as_they_are, math.nan
     counts = np.random.default_rng(2019).multinomial(people, [1 / people] * people, RESAMPLES)
-    reach = stats.t.ppf(0.975, people - 1) * math.sqrt(people / (people - 1))
+    reach = special.stdtrit(people - 1, 0.975) * math.sqrt(people / (people - 1))
     return np.vstack([as_they_are, counts]), reach
+
+
+def centred_ranks(values: Floats) -> Floats:
+    """Return the ranks less their mean. Ties share their mean rank.
+
+    >>> centred_ranks(np.array([7.0, 3.0, 7.0])).tolist()
+    [0.5, -1.0, 0.5]
+    """
+    ranks: Floats = pd.Series(values).rank().to_numpy() - (len(values) + 1) / 2
+    return ranks
 
 
 def _ratio(above: Floats, below: Floats) -> Floats:
@@ -88,13 +103,35 @@ def _ratio(above: Floats, below: Floats) -> Floats:
 
 
 def mean(rows: pd.DataFrame, column: str, bounds: Bounds = ANY) -> Estimate:
-    sample = Sample(rows, column)
+    return _mean(Sample.of(rows, column), bounds)
+
+
+def group_means(
+    rows: pd.DataFrame, by: list[str], columns: Mapping[str, Bounds]
+) -> Iterator[tuple[tuple[Any, ...], str, Estimate]]:
+    """Yield each group's key, a column and its ``mean``, for the columns that have values there."""
+    everyone = rows["participant"].factorize()[0]
+    values = {name: _floats(rows[name]) for name in columns}
+    positions = pd.Series(np.arange(len(rows)), rows.index)
+    for key, group in positions.groupby([rows[name] for name in by], dropna=False):
+        chosen = group.to_numpy()
+        for name, bounds in columns.items():
+            if (sample := Sample(everyone[chosen], values[name][chosen])).n:
+                yield key, name, _mean(sample, bounds)
+
+
+def _floats(column: pd.Series) -> Floats:
+    values: Floats = column.to_numpy(float, na_value=np.nan)
+    return values
+
+
+def _mean(sample: Sample, bounds: Bounds) -> Estimate:
     total, count = sample.resampled(sample.sums(sample.values[0])), sample.resampled(sample.sums())
     return sample.estimate(_ratio(total, count), bounds)
 
 
 def median(rows: pd.DataFrame, column: str, bounds: Bounds = ANY) -> Estimate:
-    sample = Sample(rows, column)
+    sample = Sample.of(rows, column)
     if not sample.n:
         return Estimate()
     (values,) = sample.values
@@ -108,7 +145,7 @@ def median(rows: pd.DataFrame, column: str, bounds: Bounds = ANY) -> Estimate:
 
 def slope(rows: pd.DataFrame, x_column: str, y_column: str) -> Estimate:
     """Return the least-squares slope, with an intercept for each participant."""
-    sample = Sample(rows, x_column, y_column)
+    sample = Sample.of(rows, x_column, y_column)
     x, y = sample.values
     x = x - (sample.sums(x) / sample.sums())[sample.person]
     xy, xx = (sample.resampled(sample.sums(x * other)) for other in (y, x))
@@ -117,10 +154,10 @@ def slope(rows: pd.DataFrame, x_column: str, y_column: str) -> Estimate:
 
 def rank_correlation(rows: pd.DataFrame, x_column: str, y_column: str) -> Estimate:
     """Return Spearman's rho. The resamples keep the ranks of the whole sample."""
-    sample = Sample(rows, x_column, y_column)
+    sample = Sample.of(rows, x_column, y_column)
     if sample.n < _FEWEST_RANKS:
         return Estimate(n=sample.n, participants=sample.participants)
-    x, y = stats.rankdata(sample.values, axis=1) - (sample.n + 1) / 2
+    x, y = map(centred_ranks, sample.values)
     n, sx, sy, xx, yy, xy = (
         sample.resampled(sample.sums(values)) for values in (None, x, y, x * x, y * y, x * y)
     )
@@ -131,7 +168,7 @@ def rank_correlation(rows: pd.DataFrame, x_column: str, y_column: str) -> Estima
 def median_image_index(trials: pd.DataFrame) -> Estimate:
     """Return the median over images of ``si_published``, each from everyone's density map."""
     columns = "weight_inside", "weight_outside", "mask_px", "image_px", "si_published"
-    sample = Sample(trials, *columns)
+    sample = Sample.of(trials, *columns)
     if not sample.n:
         return Estimate()
     _, first, image = np.unique(

@@ -1,16 +1,15 @@
 """One statistic each: an estimate, or one of the paper's tests, beside its published value."""
 
 import math
-import warnings
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy import special
 
 from popout.analysis import bootstrap
-from popout.analysis.bootstrap import FEWEST_PARTICIPANTS, Estimate, Sample
+from popout.analysis.bootstrap import FEWEST_PARTICIPANTS, Estimate, Sample, centred_ranks
 from popout.analysis.published import PUBLISHED, Published
 
 #: With fewer pairs, no signed-rank test can reach p < .05.
@@ -64,18 +63,20 @@ def spearman(key: str, measure: str, rows: pd.DataFrame, x: str, y: str) -> Find
     rho, freedom = value.estimate, value.n - 2
     t = abs(rho) * math.sqrt(freedom / max(1 - rho**2, 1e-300)) if freedom > 0 else math.nan
     # The t approximation fails near 1, where p is the chance of the two perfect orders.
-    p = np.maximum(2 * stats.t.sf(t, freedom), 2 * math.exp(-math.lgamma(value.n + 1)))
+    p = np.maximum(2 * special.stdtr(freedom, -t), 2 * math.exp(-math.lgamma(value.n + 1)))
     return Finding(key, measure, value, "", "Spearman", p=float(p))
 
 
 def kruskal(key: str, measure: str, rows: pd.DataFrame, column: str, by: str) -> Finding:
     rows = rows[rows[column].notna()]
-    groups = [values.to_numpy(float) for _, values in rows.groupby(by)[column]]
+    group, names = rows[by].factorize(use_na_sentinel=False)
     people = rows["participant"].nunique() if "participant" in rows else 0
     about = key, measure, Estimate(n=len(rows), participants=people), "", "Kruskal-Wallis"
-    if len(groups) < 2 or rows[column].nunique() < 2:
+    if len(names) < 2 or rows[column].nunique() < 2:
         return Finding(*about, problem="Cannot be computed: it needs two groups that differ.")
-    return Finding(*about, *stats.kruskal(*groups))
+    ranks = centred_ranks(rows[column].to_numpy(float))
+    h = (np.bincount(group, ranks) ** 2 / np.bincount(group)).sum() / ranks.var(ddof=1)
+    return Finding(*about, h, special.chdtrc(len(names) - 1, h))
 
 
 def wilcoxon(key: str, measure: str, differences: pd.Series, unit: str) -> Finding:
@@ -87,21 +88,20 @@ def wilcoxon(key: str, measure: str, differences: pd.Series, unit: str) -> Findi
     if len(signed) < FEWEST_PAIRS:
         problem = f"No test: it needs {FEWEST_PAIRS} participants with a difference."
         return Finding(*about, problem=problem)
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Sample size too small")
-        result = stats.wilcoxon(signed, method="approx")
-    direction = np.sign(signed) @ stats.rankdata(abs(signed))
-    return Finding(*about, math.copysign(result.zstatistic, direction), result.pvalue)
+    ranks = centred_ranks(abs(signed)) + (len(signed) + 1) / 2
+    z = np.sign(signed) @ ranks / np.linalg.norm(ranks)
+    return Finding(*about, z, 2 * special.ndtr(-abs(z)))
 
 
 def lilliefors(key: str, measure: str, rows: pd.DataFrame, column: str) -> Finding:
     """Test for normality, with the p of Dallal and Wilkinson (1986), which holds up to 0.1."""
-    sample = Sample(rows, column)
+    sample = Sample.of(rows, column)
     (values,), n = sample.values, sample.n
     about = key, measure, Estimate(n=n, participants=sample.participants), "", "Lilliefors"
     if n < _FEWEST_FOR_NORMALITY or not np.ptp(values):
         return Finding(*about)
-    distance = stats.kstest(stats.zscore(values, ddof=1), stats.norm.cdf, method="asymp").statistic
+    normal = special.ndtr((np.sort(values) - values.mean()) / values.std(ddof=1))
+    distance = abs(normal - (np.arange(n) + 0.5) / n).max() + 0.5 / n
     d, n = (distance * (n / 100) ** 0.49, 100) if n > 100 else (distance, n)
     size = n + 2.78019
     p = math.exp(

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from contourpy import contour_generator
 from matplotlib import colormaps
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize
@@ -37,12 +38,13 @@ class _Tile:
         self.mask = image.mask()[:: self._shrink, :: self._shrink]
         down, across = np.array(image.shape) / image.entry.px_per_deg / 2
         self.extent = -across, across, down, -down
+        lines = contour_generator(z=np.pad(self.mask, 1), line_type="ChunkCombinedNan").lines(0.5)
+        cells = np.empty((0, 2)) if lines[0][0] is None else np.asarray(lines[0][0])
+        self._outline_deg = ((cells - 0.5) / self.mask.shape[::-1] * 2 - 1) * (across, down)
 
     def show(self, axis: Any, pixels: NDArray[Any]) -> None:
         axis.imshow(pixels, extent=self.extent, interpolation="none")
-        if self.mask.any() and not self.mask.all() and min(self.mask.shape) > 1:
-            place = {"levels": [0.5], "extent": self.extent, "origin": "upper"}
-            axis.contour(self.mask, colors=COLOURS[1], linewidths=0.9, **place)
+        axis.plot(*self._outline_deg.T, color=COLOURS[1], lw=0.9, scalex=False, scaley=False)
         axis.set(xlim=self.extent[:2], ylim=self.extent[2:])
         axis.spines[:].set(visible=True, color="#999999")
 
@@ -52,7 +54,7 @@ class _Tile:
         density = density_map(xy_px, self.mask.shape, self._px_per_deg)
         share = density / (density.max() or 1)
         cover = 0.85 * np.minimum(8 * share, 1)[..., None]
-        faded = 100 + 0.6 * self.picture.mean(axis=2, keepdims=True)
+        faded = 100 + self.picture @ np.full((3, 1), 0.2, np.float32)
         colour = colormaps[_HEAT](share, bytes=True)[..., :3]
         self.show(axis, (cover * colour + (1 - cover) * faded).astype(np.uint8))
         return float(density.max() * self._px_per_deg**2)
@@ -75,7 +77,8 @@ class _Tile:
 
 def _tile(chosen: Selection, trials: pd.DataFrame, width_px: int = _TILE_PX) -> tuple[_Tile, str]:
     """Choose among trials that have fixations: the easiest image, with a mask if one has."""
-    ranked = trials.assign(masked=trials["mask_px"] > 0).sort_values(["masked", "level", "image"])
+    ranked = trials[["level", "image", "task"]].assign(masked=trials["mask_px"] > 0)
+    ranked = ranked.sort_values(["masked", "level", "image"])
     name, task = ranked.iloc[-1][["image", "task"]]
     fixations = chosen.study.fixations
     fixations = of_task(fixations[(fixations["image"] == name) & fixations["completed"]], task)

@@ -16,6 +16,7 @@ import matplotlib.style
 import pandas as pd
 from matplotlib.figure import Figure
 
+from popout.analysis.axes import QuickAxes
 from popout.analysis.csv_text import csv_text
 from popout.errors import SetupError
 from popout.files import write_whole
@@ -151,7 +152,8 @@ class Page:
         with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph")  # the reader's browser draws the text
             figure = Figure((WIDTH_IN, height_in))
-            yield figure.subplots(rows, columns, squeeze=False, gridspec_kw=grid)
+            quick = {"axes_class": QuickAxes}
+            yield figure.subplots(rows, columns, squeeze=False, subplot_kw=quick, gridspec_kw=grid)
             if self.simulated:
                 place = 0.99, 1 - 0.05 / height_in
                 figure.text(

@@ -1,12 +1,12 @@
 """The measures per image, participant, level, fixation number and moment, and the slopes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
 
 from popout.analysis import bootstrap
-from popout.analysis.bootstrap import ANY, POSITIVE, SHARE, Bounds, Estimate
+from popout.analysis.bootstrap import ANY, POSITIVE, SHARE, Estimate
 from popout.analysis.measures import with_saliency_index
 from popout.analysis.selection import Selection, of_task
 
@@ -69,13 +69,9 @@ def fixation_numbers(chosen: Selection) -> pd.DataFrame:
 
 def levels(chosen: Selection) -> pd.DataFrame:
     keys = ["task", "type", "subtype", "level", "paper_contrast"]
-    used = ["participant", *(column for column, _ in _LEVEL_MEASURES.values())]
-    rows = [
-        (*key, measure, *value)
-        for key, cell in chosen.trials.groupby(keys, dropna=False)[used]
-        for measure, (column, bounds) in _LEVEL_MEASURES.items()
-        if (value := bootstrap.mean(cell, column, bounds)).n
-    ]
+    measures = {column: measure for measure, (column, _) in _LEVEL_MEASURES.items()}
+    means = bootstrap.group_means(chosen.trials, keys, dict(_LEVEL_MEASURES.values()))
+    rows = [(*key, measures[column], *value) for key, column, value in means]
     return _estimates(rows, [*keys, "measure"])
 
 
@@ -87,25 +83,17 @@ def time_course(chosen: Selection) -> pd.DataFrame:
         ("saccade_deg", chosen.saccades, "amplitude_deg"),
         ("centre_distance_deg", chosen.fixations, "centre_distance_deg"),
     ):
-        early = events.loc[
-            events["start_ms"] < LAST_MS, ["participant", "task", "start_ms", column]
-        ]
-        time_ms = (early["start_ms"] // BIN_MS + 0.5) * BIN_MS
-        rows += [(measure, *row) for row in _means(early, time_ms, column, POSITIVE)]
+        early = events[["participant", "task", "start_ms", column]][events["start_ms"] < LAST_MS]
+        early = early.assign(time_ms=(early["start_ms"] // BIN_MS + 0.5) * BIN_MS)
+        means = bootstrap.group_means(early, ["task", "time_ms"], {column: POSITIVE})
+        rows += [(measure, *key, *value) for key, _, value in means]
     return _estimates(rows, ["measure", "task", "time_ms"])
 
 
 def saliency_course(chosen: Selection) -> pd.DataFrame:
     early = chosen.fixations[chosen.fixations["number"] <= LAST_NUMBER]
-    return _estimates(list(_means(early, early["number"], "si_published", ANY)), ["task", "number"])
-
-
-def _means(
-    events: pd.DataFrame, step: pd.Series, column: str, bounds: Bounds
-) -> Iterator[tuple[Any, ...]]:
-    for key, cell in events.groupby(["task", step])[["participant", column]]:
-        if (value := bootstrap.mean(cell, column, bounds)).n:
-            yield *key, *value
+    means = bootstrap.group_means(early, ["task", "number"], {"si_published": ANY})
+    return _estimates([(*key, *value) for key, _, value in means], ["task", "number"])
 
 
 def slope_trials(chosen: Selection) -> pd.DataFrame:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import stats
+from scipy import special
 
 from popout.analysis.density import Floats
 from popout.geometry import Point
@@ -43,7 +43,8 @@ def read(saliency: SaliencyMap, sites_deg: list[Point]) -> Floats:
         inner[band:-band, band:-band] = True
         found = [values.mean(where=part, dtype=float) for part in (~inner, inner)]
     heights = np.array(found, float) - saliency.low
-    return heights / heights.max() if saliency.sd and heights.max() > 0 else np.zeros(len(found))
+    varies = saliency.low < saliency.high and heights.max() > 0
+    return heights / heights.max() if varies else np.zeros(len(found))
 
 
 class Check(NamedTuple):
@@ -57,7 +58,7 @@ class Check(NamedTuple):
     def row(self) -> dict[str, Any]:
         count = len(self.effects)
         mean, sd = float(self.effects.mean()), float(self.effects.std(ddof=1))
-        margin = float(stats.t.ppf(0.975, count - 1)) * sd / math.sqrt(count)
+        margin = float(special.stdtrit(count - 1, 0.975)) * sd / math.sqrt(count)
         return {
             "claim": self.claim,
             "effect": mean,

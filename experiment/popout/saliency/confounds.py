@@ -6,7 +6,6 @@ import cv2
 import numpy as np
 import pandas as pd
 from PIL import Image
-from scipy.spatial.distance import cdist
 
 from popout.analysis.density import Floats
 from popout.saliency.classic import Picture, resized
@@ -88,7 +87,7 @@ def layout(distances: Floats) -> Floats:
     spread, axes = np.linalg.eigh(-centring @ distances**2 @ centring / 2)
     points: Floats = axes[:, :-3:-1] * np.sqrt(spread[:-3:-1].clip(0))
     for _ in range(_SCALING_STEPS):
-        apart = cdist(points, points)
+        apart = np.linalg.norm(points[:, None] - points, axis=2)
         pull = np.divide(distances, apart, out=np.zeros_like(apart), where=apart > 1e-12)
         points = (np.diag(pull.sum(axis=1)) - pull) @ points / count
     return points

@@ -104,9 +104,12 @@ class SaliencyMap:
     @cached_property
     def ranked(self) -> "SaliencyMap":
         """Each pixel's rank from 0 to 1, with the mean rank for ties: the equalised map."""
-        _, group, counts = np.unique(self.flat, return_inverse=True, return_counts=True)
-        ranks = (np.cumsum(counts) - counts / 2) / self.flat.size
-        return SaliencyMap(ranks[group].reshape(self.shape))
+        raised = self.values > self.values.min()  # most of a density map is 0, and needs no sorting
+        _, group, counts = np.unique(self.values[raised], return_inverse=True, return_counts=True)
+        lowest = self.flat.size - len(group)
+        ranks = np.full(self.shape, lowest / 2)
+        ranks[raised] = (lowest + np.cumsum(counts) - counts / 2)[group]
+        return SaliencyMap(ranks / self.flat.size)
 
     def auc_at(self, pixels: Indices, negatives: Indices | None = None) -> Floats:
         """Return the share of the negatives (default: all pixels) that each pixel beats."""
@@ -246,6 +249,8 @@ def _standing(values: Floats, pool: Floats, low: float) -> tuple[Indices, Indice
 def _numbers(given: ArrayLike, name: str) -> Floats:
     try:
         values = np.asarray(given)
+        if values.dtype == object and values.ndim:  # such as a table with nullable columns
+            values = values.astype(float)
     except (ValueError, TypeError, RuntimeError) as error:
         raise InputError(f"{name} is not an array of numbers: {error}") from None
     if values.dtype.kind not in "biuf":

@@ -2,6 +2,7 @@
 
 import click
 
+from popout.cli.batch import collect_rarely
 from popout.cli.options import data_option, study_option
 from popout.study import StudyFolder
 
@@ -21,6 +22,7 @@ def command(study: StudyFolder, data: str, detector: str) -> None:
 
     It goes to results/DATA/report.html, and replaces the one before.
     """
+    collect_rarely()
     from popout.analysis.report import write_report
 
     click.echo(f"The report is {write_report(study, data, detector)}")

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from popout.cli.batch import collect_rarely
 from popout.cli.options import data_option, study_option
 from popout.study import StudyFolder
 
@@ -21,6 +22,7 @@ from popout.study import StudyFolder
 @study_option
 def command(study: StudyFolder, target: Path, data: str, detector: str) -> None:
     """Write a BIDS dataset, with maps for saliency benchmarks, into a new folder."""
+    collect_rarely()
     from popout.analysis.export.dataset import export_study
 
     done = export_study(study, data, target, detector)

@@ -5,9 +5,10 @@ from pathlib import Path
 
 import click
 
+from popout.cli.batch import collect_rarely
 from popout.cli.options import data_option, study_option
 from popout.errors import InputError, SetupError
-from popout.study import TREES, StudyFolder
+from popout.study import StudyFolder
 
 
 @click.command("score")
@@ -46,13 +47,14 @@ def command(
     if emd and not find_spec("ot"):
         raise SetupError("--emd needs the POT package. Install it with `pip install POT`.")
 
+    collect_rarely()
     from popout.analysis.page import SIMULATED_MARK, number_text
+    from popout.analysis.pool import other_trees
     from popout.saliency.material import Material
     from popout.saliency.models import BUILT_IN, find_models
     from popout.saliency.report import Report
     from popout.saliency.run import score_models, write_images
     from popout.saliency.scoring import Options
-    from popout.sessions.participant import participants
 
     models = find_models(specs or BUILT_IN)
     material = Material.load(study, data)
@@ -64,8 +66,8 @@ def command(
         )
         return
     if not material.has_gaze:
-        others = [f" Try --data {t}." for t in TREES if t != data and participants(study, t)]
-        click.echo(f"No {data} gaze, so only the masks and the battery count.{''.join(others[:1])}")
+        only = f"No {data} gaze, so only the masks and the battery count."
+        click.echo(f"{only} {other_trees(study, data)}".strip())
     options = Options(emd=emd, rescale=not no_rescale, battery=not no_battery)
     report = Report(score_models(material, models, options), study.results(data))
     path = report.write()

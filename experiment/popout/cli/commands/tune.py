@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from popout.cli.batch import collect_rarely
 from popout.cli.options import data_option, study_option
 from popout.study import StudyFolder
 
@@ -40,6 +41,7 @@ def command(
     Repeat an option to try several values. What no option names keeps its recorded value. With
     none, a standard grid is tried.
     """
+    collect_rarely()
     from popout.tuning.findings import tune
     from popout.tuning.page import write_findings
 
