@@ -19,9 +19,11 @@ class Behaviour(Planted):
     """The rate follows the ``sample_rate`` command, unless that is refused."""
 
     folder: str  # the Host PC's disk; while it holds a file "unplugged", nothing connects
-    fractional_ms: bool = False  # or else whole milliseconds, with a flag for the half
+    fractional_ms: bool = False  # or else each whole millisecond comes twice at 2000 Hz
     refuses: tuple = ()  # names of commands
     failed_calibrations: int = 0
+    beeps: bool = True  # or else only getCalibrationResult tells how a calibration ended
+    stops_at_point: int = 0  # the calibration is aborted on the Host PC at this point, from 1
     leaves_setup: bool = False  # Esc is pressed on the Host PC
     cuts_transfer: bool = False
 

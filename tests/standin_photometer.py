@@ -5,7 +5,13 @@ import threading
 from contextlib import contextmanager
 
 # A pseudo-terminal refuses the meter's seven-bit framing, so the serial line is a socket.
-_SERIAL_OVER_SOCKET = "import serial\nserial.Serial = serial.serial_for_url\n"
+# Neither this meter nor a virtual screen needs the waits that real ones do.
+_AT_START_UP = """
+import types, serial, popout.cli.patches, psychopy_minolta.minolta
+serial.Serial = serial.serial_for_url
+psychopy_minolta.minolta.time = types.SimpleNamespace(sleep=lambda seconds: None)
+popout.cli.patches.SETTLE_US = 50_000
+"""
 
 
 @contextmanager
@@ -18,7 +24,7 @@ def cs100a(folder, answer):
                 reply = answer() if request.startswith(b"MES") else "OK00"
                 self.wfile.write(f"{reply}\r\n".encode())
 
-    (folder / "sitecustomize.py").write_text(_SERIAL_OVER_SOCKET, encoding="utf-8")
+    (folder / "sitecustomize.py").write_text(_AT_START_UP, encoding="utf-8")
     with socketserver.TCPServer(("127.0.0.1", 0), Meter) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         try:

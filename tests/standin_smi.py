@@ -30,7 +30,11 @@ class Behaviour(Planted):
     tabs: bool = False
     averaged: bool = False  # both eyes carry the same gaze, and loss shows only in the diameter
     validation: str = "walk"  # walk: new points first; direct: results at once; none: no reply
+    unanswered: tuple = ()  # commands that get neither an echo nor a reply
+    time_token: str = "us"  # what %TU gives: us, ms, or nothing
     ignored_accepts: int = 0  # at each point
+    echoes_accepts: bool = False
+    hurries: bool = False  # it takes every point at once, unasked
     streams: bool = True
     lose_once: tuple = ()  # the first command or reply that starts with each of these
     lost: float = 0  # these four are shares of the samples
@@ -92,7 +96,7 @@ class Server:
         eyes = {"both": [left, right], "left": [left], "right": [right]}[behaviour.eyes]
         nowhere = self.participant.gaze_px if behaviour.averaged else (0, 0)
         fields = {
-            "%TU": time_us,
+            "%TU": {"us": time_us, "ms": time_us // 1000, "nothing": ""}[behaviour.time_token],
             "%TS": time_us // 1000,
             "%ET": behaviour.eyes[0],
             "%SX": " ".join(f"{(eye or nowhere)[0]:.0f}" for eye in eyes),
@@ -141,7 +145,10 @@ class Server:
             return
         self.log.write(datagram)
         words = [word.strip('"') for word in shlex.split(line, posix=False)]
-        if self.behaviour.echoes and words[0] not in ("ET_PNG", "ET_CAL", "ET_ACC"):
+        if words[0] in self.behaviour.unanswered:
+            return
+        echoes = self.behaviour.echoes_accepts if words == ["ET_ACC"] else self.behaviour.echoes
+        if echoes and words[0] not in ("ET_PNG", "ET_CAL"):
             self.say(line.strip())
         match words:
             case ["ET_PNG"]:
@@ -187,6 +194,8 @@ class Server:
             case ["ET_CAL", count]:
                 self.say(f"ET_CAL {count}", "ET_CSZ {} {}".format(*self.size))
                 self.walk(int(count), validating=False)
+                while self.behaviour.hurries and self.points:
+                    self.calibrate(["ET_ACC"])
             case ["ET_VLS"] if self.behaviour.validation == "walk":
                 self.walk(4, validating=True)
             case ["ET_VLS"] if self.behaviour.validation == "direct":

@@ -3,6 +3,8 @@
 import time
 from pathlib import Path
 
+import yaml
+
 from popout.geometry import Box
 from popout.runner.ports import KeyPress, StageFrame, host_us
 from popout.runner.scene import Shown
@@ -19,6 +21,13 @@ def make_rig(tracker, options, rate_hz=500):
     rates = {"refresh_hz": 60, "sample_rate_hz": rate_hz}
     view = {"distance_mm": 600, "px_per_deg": 40}
     return Rig(name="lab", tracker=tracker, **sizes, **rates, **view, options=options)
+
+
+def set_up_rig(study, name, options, **settings):
+    """Write the options into the file, so that no command can use the shipped address."""
+    path = study.rig_files()[name]
+    rig = yaml.safe_load(path.read_text("utf-8"))
+    path.write_text(yaml.safe_dump({**rig, **settings, "options": options}), "utf-8")
 
 
 def make_shown(name="tilt-3.png"):

@@ -7,9 +7,7 @@ from datetime import datetime, timedelta, timezone
 from types import SimpleNamespace
 
 import pytest
-import yaml
 
-import standin_eyelink
 from popout.calibration.monitor import Curve, MonitorRecord, save_record
 from popout.devices.virtual import VirtualDisplay
 from popout.errors import TrackerError
@@ -21,6 +19,7 @@ from popout.runner.ports import Tracker, TrackerInfo
 from popout.stimuli.manifest import StimulusSet
 from standin_smi import free_port, iview_x
 from support import popout
+from tracker_bench import set_up_rig
 
 INFO = TrackerInfo(model="Made up", sample_rate_hz=50, screen_px=(1280, 1024))
 
@@ -161,12 +160,6 @@ def test_measured_figures_are_shown(devices):
     assert "59.94 Hz measured" in text and "49.5 Hz measured" in text and "0.12 ms" in text
 
 
-def set_options(study, rig, options):
-    path = study.rig_files()[rig]
-    settings = yaml.safe_load(path.read_bytes()) | {"options": options}
-    path.write_text(yaml.safe_dump(settings), encoding="utf-8")
-
-
 def check_json(study, rig, *options, env, ok=False):
     output = popout(
         study, "check", "--rig", rig, "--json", "--seconds", 1, *options, env=env, ok=ok
@@ -178,7 +171,8 @@ def check_json(study, rig, *options, env, ok=False):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs X11")
 def test_with_nothing_ready_every_missing_thing_is_named(empty_study):
-    set_options(empty_study, "smi-red", {"command_port": free_port(), "listen_port": free_port()})
+    ports = {"command_port": free_port(), "listen_port": free_port()}
+    set_up_rig(empty_study, "smi-red", {**ports, "reply_timeout_s": 0.3})
     env = {name: value for name, value in os.environ.items() if "DISPLAY" not in name}
     output = popout(empty_study, "check", "--rig", "smi-red", env=env, ok=False)
     rows = [line.split("  ")[1] for line in output.splitlines() if line.startswith("FAIL")]
@@ -191,18 +185,13 @@ def test_first_contact_with_an_smi_is_saved(study, screen, tmp_path):
     exchange = tmp_path / "exchange.txt"
     exchange.write_text("earlier\n", encoding="utf-8")
     with iview_x(tmp_path, rate_hz=50) as server:
-        set_options(study, "smi-red", server.options)
+        set_up_rig(study, "smi-red", server.options)
         rows = check_json(study, "smi-red", "--save-exchange", exchange, env=screen)
     assert rows["Tracker"]["passed"] and rows["Sample rate"]["passed"]
+    assert "receive buffer" in rows["Tracker"]["detail"]
     assert not rows["Window"]["passed"] and "window 1600 x 1200" in rows["Window"]["detail"]
     text = exchange.read_text(encoding="utf-8")
     assert text.startswith("earlier\npopout ") and "ET_SPL" in text and "FAIL  Window" in text
-
-
-def test_an_eyelink_is_checked_in_the_real_window(study, screen, tmp_path):
-    set_options(study, "eyelink", standin_eyelink.OPTIONS)
-    rows = check_json(study, "eyelink", env=screen | standin_eyelink.environment(tmp_path))
-    assert all(rows[name]["passed"] for name in ("Window", "Tracker", "Sample rate", "Samples"))
 
 
 @pytest.mark.parametrize("screen", ["800x600"], indirect=True)

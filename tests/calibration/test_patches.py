@@ -3,13 +3,14 @@
 import os
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 from PIL import ImageGrab
 
 from popout.calibration.monitor import Reading, Surroundings, latest_record
 from popout.cli.patches import TYPED_PATCHES, Bench, Prompter, colour_of
-from popout.devices.photometer import open_photometer
+from popout.devices.photometer import Photometer, open_photometer
 from popout.devices.virtual import VirtualDisplay
 from popout.errors import InputError, SetupError
 from popout.geometry import Screen
@@ -55,6 +56,17 @@ def test_only_what_is_unknown_is_asked_and_enter_skips():
     bench.type_surroundings(Prompter(typist, typist))
     assert bench.surroundings == Surroundings(width_mm=340, distance_mm=600, room_lx=28)
     assert sum(scene.is_blank for scene in typist.seen) == 1
+
+
+def test_a_patch_settles_before_it_is_read():
+    typist = Typist("x" * 100)
+    Prompter(typist, typist).settle((9, 9, 9))
+    assert 0.4 <= (len(typist.seen) - 1) / 60 < 0.45
+
+
+def test_a_reading_that_a_colorcal_marks_as_failed_is_refused():
+    with pytest.raises(SetupError, match="gave no reading"):
+        Photometer(SimpleNamespace(getLum=lambda: 12.0, ok=False), "ColorCAL").read()
 
 
 def test_an_unknown_or_uninstalled_photometer_is_explained(monkeypatch):
@@ -108,7 +120,7 @@ def test_a_photometer_that_fails_loses_no_reading(empty_study, screen, tmp_path)
 
 def test_readings_typed_in_the_real_window(empty_study, screen):
     def press(*keys):
-        subprocess.run(["xdotool", "key", "--delay", "40", *keys], env=screen, check=True)
+        subprocess.run(["xdotool", "key", "--delay", "15", *keys], env=screen, check=True)
 
     def shows(test):
         wait_for(lambda: test(ImageGrab.grab(xdisplay=screen["DISPLAY"]).getcolors(10**5)))

@@ -16,12 +16,11 @@ from standin_gaze import Participant, calibration_points, now_us
 __version__ = "stand-in"
 
 SAMPLE_TYPE, STARTFIX, LOSTDATAEVENT, MISSING_DATA = 200, 7, 0x3F, -32768
-IN_IDLE_MODE, IN_RECORD_MODE, IN_USER_MENU = 1, 4, 64
+IN_IDLE_MODE, IN_RECORD_MODE = 1, 4
 EL_IDLE_MODE, EL_IMAGE_MODE, EL_SETUP_MENU_MODE, EL_CALIBRATE_MODE = 1, 2, 3, 11
 EL_RECORD_MODE = 14
 CAL_ERR_BEEP, CAL_GOOD_BEEP, CAL_TARG_BEEP = -1, 0, 1
-ESC_KEY, ENTER_KEY, PAGE_UP, PAGE_DOWN = 27, 13, 0x4900, 0x5100
-CURS_UP, CURS_DOWN, CURS_LEFT, CURS_RIGHT = 0x4800, 0x5000, 0x4B00, 0x4D00
+ESC_KEY, ENTER_KEY = 27, 13
 
 _QUEUE_ITEMS = 4000
 _display = None
@@ -73,14 +72,11 @@ class SampleData:
 
 
 class Sample:
-    def __init__(self, time_ms, flags, left, right):
-        self._time_ms, self._flags, self._left, self._right = time_ms, flags, left, right
+    def __init__(self, time_ms, left, right):
+        self._time_ms, self._left, self._right = time_ms, left, right
 
     def getTime(self):
         return self._time_ms
-
-    def getFlags(self):
-        return self._flags
 
     def getLeftEye(self):
         return self._left
@@ -100,7 +96,7 @@ class EyeLink:
         self._settings = {"sample_rate": str(self._behaviour.rate_hz)}
         self._mode, self._closed, self._leave = EL_IDLE_MODE, False, False
         self._file = self._item = self._reply = None
-        self._to_file, self._calibration_message = False, "an earlier result"
+        self._to_file, self._result = False, 1000
         self._queue = deque()
 
     def _need_link(self):
@@ -118,7 +114,7 @@ class EyeLink:
             time_ms = time_us / 1000 if behaviour.fractional_ms else float(time_us // 1000)
             left = SampleData(left) if behaviour.eyes != "right" else None
             right = SampleData(right) if behaviour.eyes != "left" else None
-            sample = Sample(time_ms, 2 if time_us % 1000 else 0, left, right)
+            sample = Sample(time_ms, left, right)
             if len(self._queue) < _QUEUE_ITEMS:
                 self._queue.append((arrival_us, SAMPLE_TYPE, sample))
             elif self._queue[-1][1] != LOSTDATAEVENT:
@@ -231,7 +227,10 @@ class EyeLink:
         return len(content)
 
     def getCalibrationMessage(self):
-        return self._calibration_message
+        return f"calibration_result: {self._result}"
+
+    def getCalibrationResult(self):
+        return self._result
 
     def exitCalibration(self):
         self._leave = True
@@ -267,16 +266,22 @@ class EyeLink:
         self._mode = EL_CALIBRATE_MODE
         _call("setup_cal_display")
         *_, right, bottom = map(int, self._settings["screen_pixel_coords"].split())
-        for point in calibration_points(int(self._settings["calibration_type"][2:]), right, bottom):
+        points = calibration_points(int(self._settings["calibration_type"][2:]), right, bottom)
+        for number, point in enumerate(points, 1):
             _call("draw_cal_target", *point)
+            if number == self._behaviour.stops_at_point:
+                self._result, self._mode = 27, EL_SETUP_MENU_MODE
+                self._behaviour.leaves_setup = True
+                return
             _call("play_beep", CAL_TARG_BEEP)
             while ord(" ") not in self._keys():
                 pass
             _call("erase_cal_target")
         failed = self._behaviour.failed_calibrations > 0
         self._behaviour.failed_calibrations -= 1
-        self._calibration_message = f"calibration_result: {-1 if failed else 0}"
-        _call("play_beep", CAL_ERR_BEEP if failed else CAL_GOOD_BEEP)
+        self._result = -1 if failed else 0
+        if self._behaviour.beeps:
+            _call("play_beep", CAL_ERR_BEEP if failed else CAL_GOOD_BEEP)
         _call("clear_cal_display")
         while not failed and ENTER_KEY not in self._keys():
             pass

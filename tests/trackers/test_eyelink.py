@@ -6,7 +6,7 @@ from math import isnan
 import pytest
 
 import standin_eyelink
-from popout.devices.eyelink import EyeLinkTracker
+from popout.devices.eyelink import EyeLinkTracker, setup
 from popout.errors import TrackerError
 from popout.runner.ports import host_us
 from standin_gaze import Planted, calibration_points
@@ -35,11 +35,14 @@ def host(tmp_path):
 
 @pytest.fixture
 def connect(host, monkeypatch):
-    def connect(options=(), rig_hz=1000, **behaviour):
+    def connect(options=(), rig_hz=1000, lacks=(), **behaviour):
         variable = standin_eyelink.VARIABLE
         monkeypatch.setenv(variable, standin_eyelink.environment(host, **behaviour)[variable])
-        monkeypatch.setitem(sys.modules, "pylink", standin_eyelink.load())
-        tracker = make_tracker(options, rig_hz)
+        monkeypatch.setitem(sys.modules, "pylink", pylink := standin_eyelink.load())
+        for name in lacks:
+            owners = pylink, pylink.EyeLink, pylink.EyeLinkCustomDisplay
+            delattr(next(owner for owner in owners if hasattr(owner, name)), name)
+        tracker = make_tracker({"setup_timeout_s": 30, **dict(options)}, rig_hz)
         tracker.info = tracker.connect()
         return tracker
 
@@ -58,7 +61,7 @@ def test_gaze_lands_on_the_right_pixels(connect):
 def test_every_sample_arrives_at_2000_hz_and_blinks_are_missing(connect, fractional_ms):
     tracker = connect(rig_hz=2000, fractional_ms=fractional_ms, blink_every=100)
     tracker.start()
-    samples = collect(tracker, 600)[:600]
+    samples = collect(tracker, 601)[1:601]  # the first may be the second of its millisecond
     assert {b.tracker_us - a.tracker_us for a, b in pairwise(samples)} == {500}
     assert sum(all(map(isnan, sample[1:])) for sample in samples) == 60
 
@@ -72,6 +75,24 @@ def test_a_host_that_keeps_its_own_eye_and_rate_is_reported(connect, eyes, seen)
     sample = collect(tracker, 1)[0]
     assert sample[seen : seen + 2] == (640, 512)
     assert sum(map(isnan, sample)) == 3
+
+
+def test_a_pylink_without_the_calls_that_only_inform_us_still_records(connect, host):
+    asking = "readRequest", "readReply", "getTrackerVersionString", "__version__"
+    lacks = *asking, "getCurrentMode", "getTrackerMode", "draw_cross_hair"
+    tracker = connect({"camera_setup": True}, lacks=lacks)
+    assert (tracker.info.sample_rate_hz, tracker.info.screen_px) == (1000, None)
+    stage = FakeStage(lambda stage: {1: "return", 3: "c"}.get(stage.frames))
+    assert tracker.calibrate(stage).completed and stage.pictures
+    assert "calibration kept" in (host / "commands.log").read_text("ascii")
+    tracker.start()
+    assert not all(tracker.drain() for _ in range(1000))  # an empty one asks whether it records
+    assert collect(tracker, 1)
+
+
+def test_a_host_with_its_own_calibration_area_is_reported(connect):
+    refused = connect(refuses=["calibration_area_proportion"]).info.details["refused_commands"]
+    assert refused == ["calibration_area_proportion = 0.88 0.83"]
 
 
 def test_a_host_that_refuses_our_screen_is_not_used(connect):
@@ -108,6 +129,19 @@ def test_the_operator_sees_the_camera_then_calibrates_until_it_passes(connect):
     places = (5, 5), (5, 475), (288, 240), (288, 150)
     colours = [(10, 20, 250), (200, 200, 200), (255, 255, 255), (255, 0, 0)]
     assert [picture.getpixel(place) for place in places] == colours
+
+
+def test_a_calibration_that_ends_with_no_beep_is_judged_by_its_result(connect, host, monkeypatch):
+    monkeypatch.setattr(setup, "_VERDICT_US", 50_000)
+    stage = FakeStage(lambda stage: "c" if stage.messages and len(stage.dots) == 13 else None)
+    completed, details = connect(beeps=False, failed_calibrations=1).calibrate(stage)
+    assert (completed, len(stage.dots), len(details["points_px"])) == (True, 26, 13)
+    assert "calibration kept" in (host / "commands.log").read_text("ascii")
+
+
+def test_a_calibration_aborted_on_the_host_is_not_complete(connect):
+    completed, details = connect(stops_at_point=4).calibrate(FakeStage())
+    assert (completed, details["problem"]) == (False, "the calibration was stopped on the Host PC")
 
 
 def test_escape_cancels_a_dot_that_has_not_settled(connect):

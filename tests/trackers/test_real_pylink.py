@@ -11,8 +11,9 @@ import pytest
 
 import standin_eyelink
 from popout.devices import eyelink
+from popout.devices.eyelink import codes
 from popout.devices.eyelink.library import load_pylink
-from popout.devices.eyelink.setup import _NAMED_KEYS, _Display
+from popout.devices.eyelink.setup import _Display
 from popout.errors import TrackerError
 from popout.runner.ports import host_us
 from tracker_bench import AWKWARD_TEXT, FakeStage, make_rig, make_shown
@@ -25,6 +26,7 @@ SOURCE = "".join(path.read_text("utf-8") for path in Path(eyelink.__file__).pare
 
 def used_on(owner):
     names = set(re.findall(rf"(?<![\w`])_?{owner}\.([A-Za-z_]\w+)", SOURCE))
+    names.update(re.findall(rf'call_if_offered\((?:self\._)?{owner}, "(\w+)"', SOURCE))
     assert names
     return names
 
@@ -38,9 +40,11 @@ def test_every_name_we_use_exists_and_the_stand_in_agrees():
         "eye": lambda module: getattr(module, "tracker", module).SampleData,
     }
     for owner, find in owners.items():
-        for name in used_on(owner) | set(_NAMED_KEYS.values() if owner == "pylink" else ()):
-            theirs, ours = getattr(find(real), name), getattr(find(standin), name)
-            assert not isinstance(theirs, int) or theirs == ours, name
+        for name in used_on(owner):
+            assert hasattr(find(real), name) and hasattr(find(standin), name), name
+    assert "getCurrentMode" in used_on("link") and real.EyeLinkCustomDisplay.draw_cross_hair
+    for name in filter(str.isupper, vars(codes)):
+        assert getattr(codes, name) == getattr(real, name), name
 
 
 def test_every_callback_is_ours_with_as_many_arguments():
@@ -84,7 +88,8 @@ def dummy_session(folder):
     tracker.message(AWKWARD_TEXT)
     with pytest.raises(TrackerError, match="0 of 0 bytes"):  # dummy mode sends no file
         tracker.save_file(name, Path(folder))
-    assert tracker._link.getCalibrationMessage() == ""  # these two need a real calibration
+    assert tracker._link.getCalibrationMessage() == ""  # these need a real calibration
+    assert tracker._link.getCalibrationResult() == 1000
     assert tracker._link.getTrackerMode() != pylink.EL_CALIBRATE_MODE
     tracker.close()
     print("done")

@@ -2,19 +2,17 @@
 
 import os
 import signal
-import subprocess
-from contextlib import contextmanager
 from itertools import pairwise
 
 import pytest
-import yaml
 
+import real_window
 import standin_eyelink
 from popout.sessions.participant import Participant
-from real_window import Driver
 from standin_gaze import Planted
 from standin_smi import iview_x
-from support import command_line, popout
+from support import popout
+from tracker_bench import set_up_rig
 
 ERRORS = {"left_error_deg": 0.6, "right_error_deg": 1.2, "noise_deg": 0.03}
 SHORT = {
@@ -26,30 +24,15 @@ SHORT = {
 }
 
 
-def set_up_rig(study, name, options, **settings):
-    """Write the options into the file, so that no command can use the shipped address."""
-    path = study.rig_files()[name]
-    rig = yaml.safe_load(path.read_text("utf-8"))
-    path.write_text(yaml.safe_dump({**rig, **settings, "options": options}), "utf-8")
-
-
 def with_eyelink(study, screen, host, **behaviour):
     set_up_rig(study, "eyelink", {**standin_eyelink.OPTIONS, "calibration_type": "HV5"})
     return {**screen, **standin_eyelink.environment(host, **behaviour)}
 
 
-@contextmanager
 def session(study, env, rig):
-    arguments = ["run", "--participant", "p1", "--pilot", "--rig", rig, "--session", "1"]
-    arguments += ["--consent", "--reason", "a virtual screen", "--type", 12]
+    arguments = ["--pilot", "--rig", rig, "--consent", "--reason", "a virtual screen", "--type", 12]
     arguments += ["--trials-per-block", 2, *(f"--set={k}={v}" for k, v in SHORT.items())]
-    pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-    command = command_line(study, *arguments)
-    with subprocess.Popen(command, env=env, encoding="utf-8", **pipes) as process:
-        try:
-            yield Driver(process, env, Participant.at(study, "pilot", "p1").session_folder("1"))
-        finally:
-            process.kill()
+    return real_window.session(study, env, Participant.at(study, "pilot", "p1"), *arguments)
 
 
 def calibrate(driver):
@@ -110,8 +93,11 @@ def test_an_smi_session_on_a_faulty_link(study, screen, tmp_path):
 
 
 def test_an_eyelink_session(study, screen, tmp_path):
-    env = with_eyelink(study, screen, tmp_path / "host", **ERRORS)
+    env = with_eyelink(study, screen, tmp_path / "host", refuses=["binocular_enabled"], **ERRORS)
     record, times = run_whole(study, env, "eyelink", Planted())
+    checks = {row["name"]: row for row in record.runs[0]["checks"]}
+    assert all(checks[name]["passed"] for name in ("Window", "Tracker", "Sample rate", "Samples"))
+    assert "refused `binocular_enabled = YES`" in checks["Tracker"]["detail"]
     (saved,) = record.named("tracker_file_saved")
     edf = record.vendor_folder / saved["name"]
     lines = edf.read_text("ascii").splitlines()

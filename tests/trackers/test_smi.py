@@ -68,6 +68,28 @@ def test_one_eye_leaves_the_other_missing(connect, eyes, seen):
     assert sum(map(isnan, sample)) == 3
 
 
+@pytest.mark.parametrize("time_token", ["ms", "nothing"])
+def test_a_tracker_that_counts_milliseconds_gives_microseconds(connect, time_token):
+    tracker, server = connect({"reply_timeout_s": 1}, time_token=time_token)
+    times = []
+    for _ in range(2):
+        tracker.start()
+        times.append([sample.tracker_us for sample in collect(tracker, 20)])
+        tracker.stop()
+        tracker.drain()
+    assert {later - earlier for part in times for earlier, later in pairwise(part)} == {2000}
+    assert 0 < server.planted.tracker_us(host_us()) - times[1][-1] < 60e6
+
+
+def test_a_server_that_tells_nothing_of_itself_is_taken_to_match_the_rig(connect, monkeypatch):
+    monkeypatch.setattr("popout.devices.smi.tracker._OPTIONAL_REPLY_S", 0.1)
+    tracker, server = connect(unanswered=["ET_SRT", "ET_INF", "ET_CSZ"])
+    info = server.info
+    assert (info.model, info.sample_rate_hz, info.screen_px) == ("SMI iView X", 500, None)
+    tracker.start()
+    assert collect(tracker, 1)
+
+
 @pytest.mark.parametrize("averaged", [False, True])
 def test_lost_gaze_is_missing_and_not_a_corner(connect, averaged):
     tracker, _ = connect(blink_every=50, averaged=averaged)
@@ -141,6 +163,27 @@ def test_calibration_survives_a_lost_line(connect, lost):
     stage = FakeStage()
     assert tracker.calibrate(stage).completed
     assert stage.dots[-5:] == calibration_points(5, 1280, 1024)
+
+
+@pytest.mark.parametrize("echoes_accepts", [False, True])
+def test_a_lost_end_of_calibration_costs_no_second_one(connect, echoes_accepts):
+    options = {"calibration_points": 2, "native_validation": False}
+    tracker, server = connect(options, lose_once=["ET_FIN"], echoes_accepts=echoes_accepts)
+    assert tracker.calibrate(FakeStage()).completed
+    assert [c for c in server.commands() if c.startswith(("ET_CAL", "ET_BRK"))] == ["ET_CAL 2"]
+
+
+def test_an_echo_of_an_ignored_accept_does_not_end_the_calibration(connect):
+    options = {"calibration_points": 2, "native_validation": False}
+    tracker, server = connect(options, ignored_accepts=2, echoes_accepts=True)
+    assert tracker.calibrate(FakeStage()).completed
+    assert server.commands().count("ET_ACC") >= 6
+
+
+def test_a_calibration_that_advances_by_itself_is_left_to_our_validation(connect):
+    tracker, _ = connect({"native_validation": False}, hurries=True)
+    completed, details = tracker.calibrate(FakeStage())
+    assert (completed, len(details["points_px"])) == (True, 9)
 
 
 def test_no_point_is_accepted_before_the_dot_settles_and_escape_cancels(connect):

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib import import_module
 from typing import Any, NamedTuple
 
@@ -46,7 +46,8 @@ class Photometer:
             luminance_cd_m2 = float(self._device.getLum())
         except Exception as error:  # the drivers pass on whatever a bad reply causes
             raise SetupError(f"The {self.name} gave no reading ({error!r}). {_FIX}") from error
-        if not -1 < luminance_cd_m2 < math.inf:  # Minolta's drivers return -1 for a failure
+        # For a failure Minolta's drivers return -1, and the ColorCAL's clears ``ok``.
+        if not (-1 < luminance_cd_m2 < math.inf and getattr(self._device, "ok", True)):
             raise SetupError(f"The {self.name} gave no reading. {_FIX}")
         xy = getattr(self._device, "lastXY", None)
         return Light(luminance_cd_m2, (xy[0], xy[1]) if xy else None)
@@ -75,6 +76,7 @@ def open_photometer(model: str, port: str) -> Iterator[Photometer]:
         yield Photometer(device, name)
     finally:
         if driver is _PR655 and device.OK:
-            device.endRemoteMode()
+            with suppress(OSError):  # a pulled cable must not hide the error that it caused
+                device.endRemoteMode()
         if device.com:
             device.com.close()

@@ -219,13 +219,18 @@ def _refresh(rig: Rig, watched: Watched) -> list[Finding]:
 
 def _tracker(rig: Rig, info: TrackerInfo) -> Finding:
     detail = f"{info.model} {info.version}".strip() + f", {info.sample_rate_hz:g} Hz"
+    notes = ""
+    if granted := info.details.get("receive_buffer_bytes"):
+        notes += f"; receive buffer {granted / 2**20:.1f} MB"
+    if refused := info.details.get("refused_commands"):
+        notes += f"; it keeps its own setting for the refused `{'`, `'.join(refused)}`"
     if rig.simulated or info.screen_px is None:
-        return Finding("Tracker", True, detail, "")
+        return Finding("Tracker", True, detail + notes, "")
     wanted = rig.width_px, rig.height_px
     return _finding(
         "Tracker",
         tuple(info.screen_px) == wanted,
-        f"{detail}, for a screen of {_size(info.screen_px)}; the rig says {_size(wanted)}",
+        f"{detail}, for a screen of {_size(info.screen_px)}; the rig says {_size(wanted)}{notes}",
         "Give the tracker's software the same screen size as the rig.",
     )
 

@@ -8,10 +8,9 @@ from typing import Any
 
 from popout.errors import TrackerError
 
-_INSTALL = "pip install --force-reinstall sr-research-pylink"
-_UNRELATED = (
-    "The installed `pylink` is an unrelated package with the same name as SR Research's. "
-    f"Run `pip uninstall pylink pylink-square`, then `{_INSTALL}`."
+_REINSTALL = (
+    "Run `pip uninstall pylink pylink-square`, "
+    "then `pip install --force-reinstall sr-research-pylink`."
 )
 
 
@@ -26,11 +25,19 @@ def load_pylink() -> Any:
             ) from error
         raise TrackerError(
             f"`pylink` cannot be imported: {error}. It is damaged, or is an unrelated package "
-            f"with the same name. Run `pip uninstall pylink pylink-square`, then `{_INSTALL}`."
+            f"with the same name. {_REINSTALL}"
         ) from error
     if not hasattr(pylink, "EyeLink"):
-        raise TrackerError(_UNRELATED)
+        raise TrackerError(
+            "The installed `pylink` is an unrelated package with the same name as SR Research's. "
+            f"{_REINSTALL}"
+        )
     return pylink
+
+
+def call_if_offered(owner: Any, method: str, *arguments: object) -> Any:
+    """Call what a recording can do without. A ``pylink`` that lacks it gives None."""
+    return getattr(owner, method)(*arguments) if hasattr(owner, method) else None
 
 
 def failure(action: str, cause: object) -> TrackerError:

@@ -4,7 +4,9 @@ from collections.abc import Callable, Sequence
 from functools import wraps
 from typing import Any
 
+from popout.devices.eyelink import codes
 from popout.devices.eyelink.camera import Camera
+from popout.devices.eyelink.library import call_if_offered
 from popout.devices.eyelink.options import EyeLinkOptions
 from popout.runner.ports import NativeCalibration, Stage, StageFrame, host_us
 
@@ -12,16 +14,21 @@ _MENU = "Enter: camera image     C: calibrate     Esc: pause"
 _CAMERA_KEYS = "Left, Right: view     A: thresholds     Up, Down, +, -: adjust"
 _PRESS_AGAIN_US = 700_000  # the host ignores a key that comes too early
 _CONFIRM_US = 3_000_000
-_CHARACTERS = {"equal": "+", "plus": "+", "num_add": "+", "minus": "-", "num_subtract": "-"}
-_NAMED_KEYS = {
-    "return": "ENTER_KEY",
-    "num_enter": "ENTER_KEY",
-    "up": "CURS_UP",
-    "down": "CURS_DOWN",
-    "left": "CURS_LEFT",
-    "right": "CURS_RIGHT",
-    "pageup": "PAGE_UP",
-    "pagedown": "PAGE_DOWN",
+_VERDICT_US = 2_000_000  # with no target for this long, the host has ended its walk
+_REJECTED = "the EyeLink rejected the calibration"
+_BAD_RESULTS = {-1: _REJECTED, 27: "the calibration was stopped on the Host PC"}
+_KEY_CODES = {
+    **dict.fromkeys(("return", "num_enter"), codes.ENTER_KEY),
+    **dict.fromkeys(("equal", "plus", "num_add"), ord("+")),
+    **dict.fromkeys(("minus", "num_subtract"), ord("-")),
+    "a": ord("a"),
+    "c": ord("c"),
+    "up": codes.CURS_UP,
+    "down": codes.CURS_DOWN,
+    "left": codes.CURS_LEFT,
+    "right": codes.CURS_RIGHT,
+    "pageup": codes.PAGE_UP,
+    "pagedown": codes.PAGE_DOWN,
 }
 
 
@@ -67,14 +74,13 @@ def _guarded(callback: Callable[..., Any]) -> Callable[..., Any]:
 class _Display:
     """The callbacks of ``pylink.EyeLinkCustomDisplay``, under its names."""
 
-    draw_cross_hair: Callable[[], None]
-
     def __init__(self, pylink: Any, link: Any, stage: Stage, options: EyeLinkOptions):
         super().__init__()
         self._pylink, self._link, self._stage, self._options = pylink, link, stage, options
         self._camera = Camera()
         self._title = ""
         self._target_shown = self._failed = False
+        self._walking = False  # targets have been drawn, and their verdict is still to come
         self._stopped_because: str | None = None
         self._succeeded_us: int | None = None
         self._active_us, self._press_at_us = host_us(), 0
@@ -87,27 +93,30 @@ class _Display:
         if self._stopped_because:
             return self._stopped_because
         if self._failed:
-            return "the EyeLink rejected the calibration"
+            return _REJECTED
+        if self._walking:
+            return _BAD_RESULTS.get(self._link.getCalibrationResult())
         return None if self.points_px else "the set-up was left without a calibration"
 
     @_guarded
     def get_input_key(self) -> list[Any]:
         """pylink calls this all the time, so it is our frame loop."""
         if not (self.leaving or self.error):
-            codes = self._keys_for(self._stage.tick())
+            keys = self._keys_for(self._stage.tick())
         else:
             self.leaving = True
             self._link.exitCalibration()
-            codes = [self._pylink.ESC_KEY]
-        return [self._pylink.KeyInput(code, 0) for code in codes]
+            keys = [codes.ESC_KEY]
+        return [self._pylink.KeyInput(code, 0) for code in keys]
 
     def _keys_for(self, frame: StageFrame) -> list[int]:
         now_us = host_us()
         if self._succeeded_us is not None:
             # The host keeps a calibration only once it is accepted with Enter.
-            pending = self._link.getTrackerMode() == self._pylink.EL_CALIBRATE_MODE
-            self.leaving = not pending or now_us - self._succeeded_us > _CONFIRM_US
-            return [] if self.leaving else self._now_and_again(self._pylink.ENTER_KEY)
+            mode = call_if_offered(self._link, "getTrackerMode")
+            pending = mode == codes.EL_CALIBRATE_MODE and now_us - self._succeeded_us < _CONFIRM_US
+            self.leaving = bool(self._press_at_us) and not pending
+            return [] if self.leaving else self._now_and_again(codes.ENTER_KEY)
         if frame.cancelled:
             self._stopped_because = "cancelled"
         elif now_us - self._active_us > self._options.setup_timeout_s * 1e6:
@@ -117,12 +126,22 @@ class _Display:
             return []
         if self._target_shown:
             return self._now_and_again(ord(" ")) if frame.settled else []
+        if self._walking and now_us - self._active_us > _VERDICT_US:
+            whole = len(self.points_px) >= int(self._options.calibration_type.removeprefix("hv"))
+            self._end_walk(good=whole and self._link.getCalibrationResult() not in _BAD_RESULTS)
         if not (self._options.camera_setup or self.points_px):
             return self._now_and_again(ord("c"))
-        codes = [code for key in frame.keys if (code := self._code_of(key.name))]
-        if codes:
+        keys = [_KEY_CODES[key.name] for key in frame.keys if key.name in _KEY_CODES]
+        if keys:
             self._active_us = now_us
-        return codes
+        return keys
+
+    def _end_walk(self, good: bool) -> None:
+        self._walking, self._failed = False, not good
+        if good:
+            self._succeeded_us, self._press_at_us = host_us(), 0
+            self._stage.show_dot(None)
+        self._show_menu()
 
     def _now_and_again(self, code: int) -> list[int]:
         if host_us() < self._press_at_us:
@@ -130,16 +149,10 @@ class _Display:
         self._press_at_us = host_us() + _PRESS_AGAIN_US
         return [code]
 
-    def _code_of(self, name: str) -> int | None:
-        if name in _NAMED_KEYS:
-            return int(getattr(self._pylink, _NAMED_KEYS[name]))
-        if name in _CHARACTERS:
-            return ord(_CHARACTERS[name])
-        return ord(name) if name in ("a", "c") else None
-
     def _show_menu(self) -> None:
-        self._target_shown = False
-        if self._succeeded_us is None and (self._options.camera_setup or self._failed):
+        self.erase_cal_target()
+        idle = not self._walking and self._succeeded_us is None
+        if idle and (self._options.camera_setup or self._failed):
             self._stage.show_message(("The calibration failed.\n\n" * self._failed) + _MENU)
 
     @_guarded
@@ -158,24 +171,22 @@ class _Display:
     def draw_cal_target(self, x: float, y: float) -> None:
         if self._failed:
             self.points_px = []
-        self._target_shown, self._failed, self._succeeded_us = True, False, None
+        self._target_shown = self._walking = True
+        self._failed, self._succeeded_us = False, None
         self._active_us, self._press_at_us = host_us(), 0
         self.points_px.append([x, y])
         self._stage.show_dot((x, y))
 
     def erase_cal_target(self) -> None:
         """The dot stays, to glide on to the next target."""
-        self._target_shown = False
+        if self._target_shown:
+            self._target_shown, self._active_us = False, host_us()
 
     @_guarded
     def play_beep(self, beepid: int) -> None:
         """We play nothing, but the beep is how pylink tells that a calibration has ended."""
-        if beepid == self._pylink.CAL_GOOD_BEEP and self.points_px:
-            self._succeeded_us, self._press_at_us = host_us(), 0
-            self._stage.show_dot(None)
-        elif beepid == self._pylink.CAL_ERR_BEEP:
-            self._failed = True
-            self._show_menu()
+        if beepid == codes.CAL_ERR_BEEP or (beepid == codes.CAL_GOOD_BEEP and self.points_px):
+            self._end_walk(good=beepid == codes.CAL_GOOD_BEEP)
 
     def alert_printf(self, msg: str) -> None:
         self.alerts = [*self.alerts[-19:], str(msg)]
@@ -195,8 +206,8 @@ class _Display:
 
     @_guarded
     def draw_image_line(self, width: int, line: int, totlines: int, buff: Sequence[int]) -> None:
-        if self._camera.add_line(width, line, totlines, buff):
-            self.draw_cross_hair()
+        if self._camera.add_line(width, line, totlines, buff) and self._succeeded_us is None:
+            call_if_offered(self, "draw_cross_hair")
             text = f"{self._title}\n{_CAMERA_KEYS}\n{_MENU}"
             self._stage.show_message(text, self._camera.picture)
 

@@ -9,7 +9,8 @@ from math import nan
 from pathlib import Path
 from typing import Any
 
-from popout.devices.eyelink.library import attempt, failure, load_pylink
+from popout.devices.eyelink import codes
+from popout.devices.eyelink.library import attempt, call_if_offered, failure, load_pylink
 from popout.devices.eyelink.options import EyeLinkOptions
 from popout.devices.eyelink.setup import run_setup
 from popout.devices.eyelink.transfer import receive_file
@@ -24,7 +25,6 @@ from popout.settings.rig import Rig
 
 _LOST = nan, nan, nan
 _WILD_PX = 32_000  # lost gaze is -32768 on the link, and 1e8 in some versions
-_HALF_MS_FLAG = 0x0002  # SAMPLE_ADD_OFFSET in the C library; pylink has no name for it
 _MOST_ITEMS = 50_000  # in one drain, so that it always ends
 _STUDY_FROM_EDF = "../../../../.."  # from sessions/DATA/sub-ID/ses-N/vendor
 
@@ -38,6 +38,7 @@ class EyeLinkTracker(Tracker):
         self._file: str | None = None
         self._recording = False
         self._unread: list[Sample] = []
+        self._rate_hz, self._last_us = rig.sample_rate_hz, -1
         self._corners = f"0 0 {screen.width_px - 1} {screen.height_px - 1}"
 
     @property
@@ -54,29 +55,31 @@ class EyeLinkTracker(Tracker):
             link.setOfflineMode()
             refused = self._configure()
             rate, coords = self._read("sample_rate"), self._read("screen_pixel_coords")
+            self._rate_hz = rate[0] if rate and rate[0] > 0 else self.rig.sample_rate_hz
+            library = getattr(self._pylink, "__version__", "")
             return TrackerInfo(
                 model="EyeLink",
-                sample_rate_hz=rate[0] if rate and rate[0] > 0 else self.rig.sample_rate_hz,
-                version=link.getTrackerVersionString(),
+                sample_rate_hz=self._rate_hz,
+                version=call_if_offered(link, "getTrackerVersionString") or "",
                 screen_px=_size_of(coords),
-                details={"pylink": self._pylink.__version__, "refused_commands": refused},
+                details={"pylink": library, "refused_commands": refused},
             )
 
     def _configure(self) -> list[str]:
         """Return the commands that this model or mount does not take."""
         options = self.options
         area = f"{options.calibration_width_share:g} {options.calibration_height_share:g}"
-        for command in (
-            f"screen_pixel_coords = {self._corners}",
+        coords, both = f"screen_pixel_coords = {self._corners}", options.eyes == "both"
+        if not self._command(coords):
+            raise TrackerError(
+                f"The EyeLink refused the command `{coords}`. Restart its Host PC, and check "
+                "width_px and height_px in the rig."
+            )
+        wishes = [
             f"calibration_area_proportion = {area}",
             "generate_default_targets = YES",
             f"calibration_type = {options.calibration_type.upper()}",  # after area and coordinates
             "enable_automatic_calibration = NO",  # we accept each point once our dot has settled
-        ):
-            if not self._command(command):
-                raise TrackerError(f"The EyeLink refused the command `{command}`.")
-        both = options.eyes == "both"
-        wishes = [
             f"binocular_enabled = {'YES' if both else 'NO'}",
             *([] if both else [f"active_eye = {options.eyes.upper()}"]),
             f"sample_rate = {self.rig.sample_rate_hz:g}",
@@ -153,14 +156,15 @@ class EyeLinkTracker(Tracker):
         return samples
 
     def _collect(self) -> None:
-        link, sample_type = self._link, self._pylink.SAMPLE_TYPE
+        link = self._link
         for _ in range(_MOST_ITEMS):
             if not (kind := link.getNextData()):
                 return
-            if kind == sample_type and (item := link.getFloatData()) is not None:
+            if kind == codes.SAMPLE_TYPE and (item := link.getFloatData()) is not None:
                 time_us = round(item.getTime() * 1000)
-                if time_us % 1000 == 0 and item.getFlags() & _HALF_MS_FLAG:
-                    time_us += 500
+                if time_us == self._last_us and self._rate_hz > 1000:
+                    time_us += 500  # the host gives each whole millisecond twice
+                self._last_us = time_us
                 self._unread.append(
                     Sample(time_us, *_eye(item.getLeftEye()), *_eye(item.getRightEye()))
                 )
@@ -169,7 +173,8 @@ class EyeLinkTracker(Tracker):
         if not self._link.isConnected():
             raise failure("read from the EyeLink", "the link is closed")
         # isRecording() is 0 while recording. It would wait for as long as the abort menu is open.
-        if self._link.getCurrentMode() & self._pylink.IN_USER_MENU or self._link.isRecording():
+        mode = call_if_offered(self._link, "getCurrentMode") or 0
+        if mode & codes.IN_USER_MENU or self._link.isRecording():
             raise TrackerError("The recording was stopped on the EyeLink Host PC. Reconnect.")
 
     def read_clock(self) -> ClockPair | None:
@@ -219,7 +224,8 @@ class EyeLinkTracker(Tracker):
     def _read(self, variable: str) -> list[float]:
         """Return the numbers in a setting of the host, or none if it does not tell."""
         with suppress(RuntimeError, ValueError):
-            self._link.readRequest(variable)
+            if call_if_offered(self._link, "readRequest", variable) != 0:
+                return []
             for _ in range(50):
                 time.sleep(0.01)
                 if reply := self._link.readReply():

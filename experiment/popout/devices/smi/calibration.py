@@ -35,7 +35,7 @@ def calibrate(link: Link, stage: Stage, screen: Screen, options: SmiOptions) -> 
             "iView X does not start its calibration. Check that it is running and shows no "
             f"dialog, and that this tracker offers {options.calibration_points} points."
         )
-    details: dict[str, Any] = {"points_px": [list(point) for point in walk.shown.values()]}
+    details: dict[str, Any] = {"points_px": walk.points_px}
     if not problem and options.native_validation:
         walk = _Walk(link, stage, screen, options, 0)
         trouble = walk.run("ET_VLS")
@@ -55,10 +55,15 @@ class _Walk:
         self._count = count
         self._positions: dict[int, Point] = {}
         self._wanted: int | None = None
+        self._visited: set[int] = set()
+        self._accepts_sent = self._accepts_heard = 0  # at the wanted point
         self._finished = False
         self._changed_us = host_us()
-        self.shown: dict[int, Point] = {}
         self.results: dict[str, str] = {}
+
+    @property
+    def points_px(self) -> list[list[float]]:
+        return [list(self._positions[i]) for i in sorted(self._visited & self._positions.keys())]
 
     def run(self, command: str) -> str | None:
         """Return what went wrong, if anything."""
@@ -84,7 +89,7 @@ class _Walk:
             now_us = host_us()
             idle_us = now_us - self._changed_us
             if self._finished and self._count:
-                return None if len(self.shown) >= self._count else _LINE_LOST
+                return None if len(self.points_px) >= self._count else _LINE_LOST
             if self._finished or self.results:
                 if len(self.results) == 2 or idle_us > _STRAGGLER_US:
                     return None if self.results else "iView X reported no result"
@@ -96,14 +101,25 @@ class _Walk:
                     return _LINE_LOST
             elif self._wanted != on_screen:
                 on_screen, accept_at_us = self._wanted, 0
-                self.shown[on_screen] = self._positions[on_screen]
-                self._stage.show_dot(self.shown[on_screen])
+                self._stage.show_dot(self._positions[on_screen])
             elif idle_us > self._options.point_timeout_s * 1e6:
                 return f"iView X did not accept point {on_screen}; check that it sees the eyes"
             elif frame.settled and now_us >= accept_at_us:
+                if self._took_last_point():
+                    return None
                 self._link.send("ET_ACC")
+                self._accepts_sent += 1
                 accept_at_us = now_us + _ACCEPT_AGAIN_US
         return _CANCELLED
+
+    def _took_last_point(self) -> bool:
+        """Tell that the calibration is over although its ET_FIN was lost.
+
+        iView X sends ET_ACC when it takes a point, but may also echo ours. Echoes alone would
+        number as many as we sent, or one fewer if one was lost.
+        """
+        heard, sent = self._accepts_heard, self._accepts_sent
+        return 0 < self._count <= len(self.points_px) and heard not in (0, sent - 1, sent)
 
     def _hear(self, reply: Reply) -> str | None:
         width_px, height_px = self._screen.width_px, self._screen.height_px
@@ -115,6 +131,10 @@ class _Walk:
         elif reply.name == "ET_CHG" and (numbers := reply.numbers(1)):
             if int(numbers[0]) != self._wanted:
                 self._wanted, self._changed_us = int(numbers[0]), host_us()
+                self._visited.add(self._wanted)
+                self._accepts_sent = self._accepts_heard = 0
+        elif reply.name == "ET_ACC" and self._accepts_sent:
+            self._accepts_heard += 1
         elif reply.name == "ET_VLS" and reply.text and not self._count:
             self.results[reply.text.split()[0]] = reply.text
             self._changed_us = host_us()

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from popout.gaze.samples import Sample
 
-#: We do not use %DY. It comes last so that a datagram cut short cannot shorten a value we use.
-STREAM_FORMAT = "%TU %ET %SX %SY %DX %DY"
+#: What follows the time. We do not use %DY: it comes last so that a datagram cut short cannot
+#: shorten a value that we use.
+GAZE_TOKENS = "%ET %SX %SY %DX %DY"
 
 _NUMBER = r"\s+([-+]?\d{1,5}(?:\.\d{0,20})?)"
 _START = r"\s*ET_SPL\s+(\d{1,18})\s+"

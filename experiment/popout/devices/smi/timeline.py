@@ -2,6 +2,8 @@
 
 from collections import deque
 from dataclasses import dataclass
+from itertools import pairwise
+from statistics import median
 
 from popout.gaze.clock import ClockPair
 from popout.gaze.samples import Sample
@@ -10,6 +12,7 @@ _LATE_US = 1_000_000  # a sample further behind than this is not merely late
 _JITTER_US = 20_000  # by which the tracker's clock may seem to outrun ours
 _RUN, _RUN_US = 4, 500_000  # so many samples so close together prove a step of the clock
 _OVERTAKEN = 3  # a waiting sample is given up once so many others have been accepted
+_SHORTEST_PERIOD_US = 200  # of any SMI tracker, so smaller steps are milliseconds
 
 
 @dataclass
@@ -23,12 +26,15 @@ class Timeline:
     """Passes a sample at once if it comes one period after the last.
 
     Any other waits for a later sample to vouch for it, so a real gap delays one sample and
-    loses none. A late sample passes if it fills a gap; a duplicate does not.
+    loses none. A late sample passes if it fills a gap; a duplicate does not. The first few samples
+    show whether the tracker counts microseconds or milliseconds.
     """
 
     def __init__(self, rate_hz: float):
         self._period_us = round(1e6 / rate_hz)
         self._slack_us = min(500, self._period_us // 4)
+        self._tick_us = 0  # not known yet
+        self._first: dict[int, tuple[Sample, int]] = {}
         self._last_us = -_LATE_US  # no sample is on the beat of this, or late for it
         self._last_arrived_us: int | None = None
         self._waiting: list[_Waiting] = []
@@ -38,6 +44,19 @@ class Timeline:
         self.went_back = False
 
     def add(self, sample: Sample, arrived_us: int) -> None:
+        if self._tick_us == 1:
+            self._add(sample, arrived_us)
+        elif self._tick_us:
+            self._add(sample._replace(tracker_us=sample.tracker_us * self._tick_us), arrived_us)
+        else:
+            self._first.setdefault(sample.tracker_us, (sample, arrived_us))
+            if len(self._first) > _RUN:
+                step = median(later - earlier for earlier, later in pairwise(sorted(self._first)))
+                self._tick_us = 1000 if step < _SHORTEST_PERIOD_US else 1
+                for first in self._first.values():
+                    self.add(*first)
+
+    def _add(self, sample: Sample, arrived_us: int) -> None:
         time_us = sample.tracker_us
         if self._on_beat(time_us):
             self._accept(sample, arrived_us)

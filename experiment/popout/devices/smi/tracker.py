@@ -8,7 +8,7 @@ from pathlib import Path, PureWindowsPath
 
 from popout.devices.markers import LONGEST_LINE, as_lines, escaped, target_edges, trial_variables
 from popout.devices.smi.calibration import calibrate
-from popout.devices.smi.datagrams import STREAM_FORMAT
+from popout.devices.smi.datagrams import GAZE_TOKENS
 from popout.devices.smi.link import Link
 from popout.devices.smi.options import SmiOptions
 from popout.devices.smi.timeline import Timeline
@@ -32,6 +32,7 @@ class SmiTracker(Tracker):
         self.options = rig.tracker_options(SmiOptions)
         self._open_link: Link | None = None
         self._timeline = Timeline(rig.sample_rate_hz)
+        self._time_token: str | None = None  # kept once it has worked, as it fixes the unit
         self._file: str | None = None
 
     @property
@@ -67,7 +68,7 @@ class SmiTracker(Tracker):
     def close(self) -> None:
         if self._open_link:
             self._open_link.close()
-        self._open_link = self._file = None
+        self._open_link = self._time_token = self._file = None
 
     def calibrate(self, stage: Stage) -> NativeCalibration:
         return calibrate(self._link, stage, self.screen, self.options)
@@ -93,11 +94,13 @@ class SmiTracker(Tracker):
         link, timeline = self._link, self._timeline
         link.tell("ET_EST", *(["ET_REC"] if self._file else []))
         before = len(timeline.accepted)
-        for _ in range(3):
-            link.tell(f'ET_FRM "{STREAM_FORMAT}"')
+        tokens = [self._time_token] * 3 if self._time_token else ["%TU", "%TU", "%TU", "%TS"]
+        for token in tokens:
+            link.tell(f'ET_FRM "{token} {GAZE_TOKENS}"')
             link.timeline = timeline
-            link.tell("ET_STR")
+            link.send("ET_STR")
             if link.wait(self.options.reply_timeout_s / 3, lambda: len(timeline.accepted) > before):
+                self._time_token = token
                 return
         raise TrackerError(
             "iView X sends no samples that popout can read. Check that it is tracking, "
