@@ -16,7 +16,7 @@ Indices = NDArray[np.intp]
 _CUT_SIGMAS = 3
 _BAND_ROWS = 64
 _FEW_FIXATIONS = 2000  # up to here, one blurred row for each is quicker than a map of counts
-_ROUNDING = 1e-12
+ROUNDING = 1e-12  # a smaller share of a map is none
 _PUBLISHED_OFFSET = 0.001  # from the authors' benchmark code
 
 
@@ -88,7 +88,7 @@ def mask_weights(mask: ArrayLike, fixations_xy: ArrayLike, sigma_px: float) -> M
             "ij,ij->i", blurred[row_of], across.matrix()[x[near], wide]
         )
     outside[seen] = down.kept()[y] * across.kept()[x] - inside[seen]
-    outside[outside < _ROUNDING] = 0
+    outside[outside < ROUNDING] = 0
     return MaskWeights(inside, outside)
 
 

@@ -126,7 +126,7 @@ def by_contrast(page: Page, chosen: Selection, levels: pd.DataFrame) -> None:
         sizes: dict[str, Any] = {"panel_height_in": 1.2, "margins_in": (0.7, 0.3, 1.5, 0.5)}
         with page.figure(name, caption, len(kinds), 2, gaps_in=(0.8, 0.75), **sizes) as axes:
             for pair, kind in zip(axes, kinds, strict=True):
-                _contrast_row(pair, kind, of_task(levels, kind.task).query(f"type == {kind.type}"))
+                _contrast_row(pair, kind, of_task(levels[levels["type"] == kind.type], kind.task))
 
 
 def _contrast_row(pair: Any, kind: Kind, cells: pd.DataFrame) -> None:
@@ -146,7 +146,8 @@ def _contrast_row(pair: Any, kind: Kind, cells: pd.DataFrame) -> None:
             index = subtypes.index(subtype)
             x = line[x_column] + step * (index - (len(subtypes) - 1) / 2)
             style = series_style(index) | {"linestyle": ":" if measure == "absent_ms" else "-"}
-            axis.vlines(x, line["ci_low"], line["ci_high"], style["color"], lw=0.7)
+            if line["ci_low"].notna().any():
+                axis.vlines(x, line["ci_low"], line["ci_high"], style["color"], lw=0.7)
             keys.setdefault(subtype, *axis.plot(x, line["estimate"], **style))
         _from_zero(axis, shown["estimate"])
         axis.locator_params(nbins=5)

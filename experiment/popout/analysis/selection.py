@@ -46,7 +46,7 @@ class Selection:
             box_rt_ms=trials["box_localisation_ms"].where(fair & ~trials["slow_box_localisation"]),
             found_ms=reported_ms.where(trials["outcome"] == "found"),
             absent_ms=reported_ms.where(~trials["target_present"]),
-        )
+        ).copy()  # which joins the columns into a few blocks, from which rows are quicker to take
 
     @cached_property
     def fixations(self) -> pd.DataFrame:

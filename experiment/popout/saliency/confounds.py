@@ -10,7 +10,6 @@ from PIL import Image
 from popout.analysis.density import Floats
 from popout.saliency.classic import Picture, resized
 from popout.saliency.metrics import SaliencyMap
-from popout.saliency.models import FunctionModel
 
 CELL_DEG = 0.2  # of the coarse grid that the sweeps and the human ceiling use
 BLURS_DEG = (0.0, 0.5, 1.0, 2.0, 4.0)
@@ -39,16 +38,10 @@ def blurs(coarse: Floats) -> Iterator[tuple[str, float, Floats]]:
             yield border, blur_deg, np.asarray(blurred, np.float32)
 
 
-def rescaled(
-    model: FunctionModel, name: str, picture: Picture
-) -> Iterator[tuple[float, SaliencyMap | None]]:
-    """Yield each scale with the map of the image at that size; None for the image as it is."""
-    for scale in SCALES:
-        if scale == 1:
-            yield scale, None
-            continue
-        smaller = np.asarray(Image.fromarray(picture).reduce(round(1 / scale)))
-        yield scale, model.map_of(f"{name} at {scale:.0%} scale (see --no-rescale)", smaller)
+def smaller_copies(picture: Picture) -> dict[float, Picture]:
+    """Return the picture at each of ``SCALES`` below 1."""
+    whole = Image.fromarray(picture)
+    return {scale: np.asarray(whole.reduce(round(1 / scale))) for scale in SCALES if scale < 1}
 
 
 def standardised(values: Floats, shape: tuple[int, int]) -> Floats:

@@ -11,7 +11,7 @@ from numbers import Real
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from popout.analysis.density import Floats, Indices, density_map, on_image, saliency_index
+from popout.analysis.density import ROUNDING, Floats, Indices, density_map, on_image, saliency_index
 from popout.errors import InputError
 
 KL_EPSILON = 2.2204e-16
@@ -88,6 +88,7 @@ class SaliencyMap:
         self.values: Floats = np.ascontiguousarray(values)
         self.shape = values.shape
         self.flat = self.values.ravel()
+        self._standings: dict[bytes, tuple[Indices, Indices]] = {}
 
     @cached_property
     def mean(self) -> float:
@@ -113,11 +114,13 @@ class SaliencyMap:
 
     def auc_at(self, pixels: Indices, negatives: Indices | None = None) -> Floats:
         """Return the share of the negatives (default: all pixels) that each pixel beats."""
-        pool = self.flat if negatives is None else self.flat[negatives]
-        if not len(pool):
+        if negatives is None:
+            below, not_above = self._standing_at(pixels)
+            return (below + not_above) / (2 * self.flat.size)
+        if not len(negatives):
             return np.full(len(pixels), np.nan)
-        below, not_above = _standing(self.flat[pixels], pool, self.low)
-        return (below + not_above) / (2 * len(pool))
+        below, not_above = _standing(self.flat[pixels], self.flat[negatives], self.low)
+        return (below + not_above) / (2 * len(negatives))
 
     def nss_at(self, pixels: Indices) -> Floats:
         nss: Floats = (self.flat[pixels].astype(float) - self.mean) / (self.sd or math.inf)
@@ -128,9 +131,8 @@ class SaliencyMap:
 
         The mean is the average precision. Tied pixels are retrieved together.
         """
-        values = np.sort(self.flat[positives])
-        hits = len(values) - values.searchsorted(values)
-        precision: Floats = hits / (self.flat.size - _standing(values, self.flat, self.low)[0])
+        below = np.sort(self._standing_at(positives)[0])  # it rises with the value
+        precision: Floats = (len(below) - below.searchsorted(below)) / (self.flat.size - below)
         return precision[::-1]
 
     def correlation(self, reference: "SaliencyMap") -> float:
@@ -167,17 +169,29 @@ class SaliencyMap:
 
     def index_in(self, mask: Indices) -> dict[str, float]:
         """Return the saliency index of a mask's pixels in both forms."""
-        shares = self.distribution().ravel()
-        inside = shares[mask].sum(dtype=float)
-        shares[mask] = 0
-        index = saliency_index(inside, shares.sum(dtype=float), len(mask), shares.size)
+        origin, total = self._origin_and_total
+        inside = (self.flat[mask].astype(float) - origin).sum() / total
+        outside = 1 - inside if 1 - inside > ROUNDING else 0
+        index = saliency_index(inside, outside, len(mask), self.flat.size)
         return {name: float(value) for name, value in index._asdict().items()}
 
-    def _shares(self) -> Iterator[Floats]:
+    def _standing_at(self, pixels: Indices) -> tuple[Indices, Indices]:
+        """Rank pixels among all. AUC and precision ask about the same ones, so it is kept."""
+        distinct, which = np.unique(pixels, return_inverse=True)
+        if (key := distinct.tobytes()) not in self._standings:
+            self._standings[key] = _standing(self.flat[distinct], self.flat, self.low)
+        below, not_above = self._standings[key]
+        return below[which], not_above[which]
+
+    @property
+    def _origin_and_total(self) -> tuple[float, float]:
         floor = min(self.low, 0.0)
         if floor == self.high:
-            return self._parts(floor - max(-floor, 1), max(-floor, 1) * self.flat.size)
-        return self._parts(floor, (self.mean - floor) * self.flat.size)
+            return floor - max(-floor, 1), max(-floor, 1) * self.flat.size
+        return floor, (self.mean - floor) * self.flat.size
+
+    def _shares(self) -> Iterator[Floats]:
+        return self._parts(*self._origin_and_total)
 
     def _parts(self, origin: float, unit: float) -> Iterator[Floats]:
         """Yield (values - origin) / unit in single precision, part by part."""

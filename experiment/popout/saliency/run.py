@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
+import cv2
 import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
@@ -132,6 +133,7 @@ def _each(
     if any(not isinstance(model, FolderModel) and model.name not in BUILT_IN for model in models):
         yield from ((job, work(job)) for job in progress)
         return
+    cv2.setNumThreads(1)  # each image has a thread already, and idle ones would spin
     threads = min(os.cpu_count() or 1, _MOST_THREADS)
     with threadpool_limits(1, "blas"), ThreadPoolExecutor(threads) as pool:
         try:

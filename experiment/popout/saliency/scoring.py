@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -50,6 +51,13 @@ class ImageScorer:
         self.target = np.flatnonzero(mask)
         self.stepped_target = np.flatnonzero(mask[:: self.step, :: self.step])
         self.coarse_target = np.flatnonzero(resized(mask.astype(np.float32), self.coarse))
+        self._coarse_fixations = [
+            (
+                own.pixels(self.coarse),
+                others.pixels(self.coarse)[:: len(others.number) // SWEEP_NEGATIVES + 1],
+            )
+            for _, own, others in viewings
+        ]
         self.scores = ImageScores()
 
     def score(self, models: Sequence[Model]) -> ImageScores:
@@ -172,25 +180,31 @@ class ImageScorer:
 
     def _sweep(self, model: Model, saliency: SaliencyMap) -> None:
         small = self.scores.maps[model.name] = confounds.coarsened(saliency, self.coarse)
+        as_it_is = list(self._coarse_scores(small))
         for border, blur_deg, blurred in confounds.blurs(small):
-            for scores in self._coarse_scores(blurred):
+            for scores in self._coarse_scores(blurred) if blur_deg else as_it_is:
                 self._add("blur", model.name, border=border, blur_deg=blur_deg, **scores)
         if self.options.rescale and isinstance(model, FunctionModel):
-            for scale, rescaled in confounds.rescaled(model, self.name, self.picture):
-                coarse = small if rescaled is None else confounds.coarsened(rescaled, self.coarse)
-                for scores in self._coarse_scores(coarse):
+            for scale, picture in self._smaller.items():
+                rescaled = model.map_of(
+                    f"{self.name} at {scale:.0%} scale (see --no-rescale)", picture
+                )
+                for scores in self._coarse_scores(confounds.coarsened(rescaled, self.coarse)):
                     self._add("scale", model.name, scale=scale, **scores)
+            for scores in as_it_is:
+                self._add("scale", model.name, scale=1.0, **scores)
 
     def _coarse_scores(self, values: Floats) -> Iterator[Row]:
-        saliency, by_mask = SaliencyMap(values), {}
-        if len(self.coarse_target):
-            by_mask["mask_auc"] = float(saliency.auc_at(self.coarse_target).mean())
+        saliency, targets = SaliencyMap(values), len(self.coarse_target)
         if not self.viewings:
-            yield by_mask
-        for _, own, others in self.viewings:
-            some = others.where(slice(None, None, len(others.number) // SWEEP_NEGATIVES + 1))
-            pixels = own.pixels(self.coarse)
-            yield by_mask | {
-                "auc": float(saliency.auc_at(pixels).mean()),
-                "shuffled_auc": float(saliency.auc_at(pixels, some.pixels(self.coarse)).mean()),
+            yield {"mask_auc": float(saliency.auc_at(self.coarse_target).mean())} if targets else {}
+        for own, others in self._coarse_fixations:
+            auc = saliency.auc_at(np.concatenate([self.coarse_target, own]))
+            yield ({"mask_auc": float(auc[:targets].mean())} if targets else {}) | {
+                "auc": float(auc[targets:].mean()),
+                "shuffled_auc": float(saliency.auc_at(own, others).mean()),
             }
+
+    @cached_property
+    def _smaller(self) -> dict[float, Picture]:
+        return confounds.smaller_copies(self.picture)
