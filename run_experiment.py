@@ -1,7 +1,7 @@
 """Start popout from a checkout: ``python run_experiment.py [COMMAND]``.
 
 If this Python does not have popout, it is installed into ``.venv`` beside this file, once.
-This file must stay readable by old Pythons, so that it can tell them so.
+This file must stay readable by Python 3.6, so that it can tell them so.
 """
 
 import hashlib

@@ -99,7 +99,7 @@ def centred_ranks(values: Floats) -> Floats:
 
 
 def _ratio(above: Floats, below: Floats) -> Floats:
-    return above / np.where(below > 1e-12, below, np.nan)
+    return np.asarray(above / np.where(below > 1e-12, below, np.nan))
 
 
 def mean(rows: pd.DataFrame, column: str, bounds: Bounds = ANY) -> Estimate:

@@ -1,9 +1,11 @@
 """The measures of Berga et al. 2019, section 2.5. docs/analysis.md gives our reading of each."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from popout.analysis.density import mask_weights, on_image, saliency_index
 from popout.analysis.images import Image
@@ -34,7 +36,7 @@ def measure_fixations(
         x, y = xy_px[rows].astype(int).T
         seen[rows], in_mask[rows] = True, mask[y, x]
 
-    def of_trial(*names: str) -> np.ndarray:
+    def of_trial(*names: str) -> NDArray[Any]:
         return np.asarray(trials[list(names)].to_numpy(float)[fixations["row"]])
 
     screen_px = xy_px + of_trial("origin_x_px", "origin_y_px")

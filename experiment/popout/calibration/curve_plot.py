@@ -29,7 +29,9 @@ def plot_record(record: MonitorRecord, path: Path) -> None:
         label: str = name
         if curve := curves.get(name):
             label = f"{name}: gamma {curve.gamma:.2f}, peak {curve.peak_cd_m2:.1f} cd/m²"
-            above.plot(curve.luminance_cd_m2(np.arange(256.0)), color=colour, linewidth=1)
+            above.plot(
+                curve.luminance_cd_m2(np.arange(256, dtype=np.float64)), color=colour, linewidth=1
+            )
             below.plot(levels, values - curve.luminance_cd_m2(levels), marker, c=colour, ms=4)
         above.plot(levels, values, marker, c=colour, ms=4, label=label)
     above.plot(

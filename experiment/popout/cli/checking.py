@@ -19,6 +19,7 @@ from popout.errors import PopoutError, SetupError
 from popout.runner.checks import Finding, check_devices, check_study, failure
 from popout.runner.ports import Tracker, TrackerInfo
 from popout.settings.rig import Rig
+from popout.stimuli.checking import require_current
 from popout.stimuli.manifest import StimulusSet
 from popout.study import StudyFolder
 
@@ -71,6 +72,8 @@ def check_all(
     inspection = Inspection()
     inspection.attempt("Protocol", study.protocol)
     stimuli = inspection.attempt("Stimuli", lambda: StimulusSet.read(study.generated))
+    if stimuli:
+        inspection.attempt("Catalogue", lambda: require_current(study, stimuli))
     inspection.findings += check_study(study, rig, stimuli)
     canvas_px = stimuli.size_px if stimuli else (rig.width_px, rig.height_px)
     with ExitStack() as stack:

@@ -128,4 +128,5 @@ def _opened(picture: Path | Image.Image) -> Image.Image:
     if isinstance(picture, Image.Image):
         return picture.convert("RGB")
     with Image.open(picture) as file:
-        return file.convert("RGB")
+        opened: Image.Image = file.convert("RGB")
+        return opened

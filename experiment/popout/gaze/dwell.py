@@ -170,13 +170,16 @@ def first_dwell(
     """
     import numpy as np
 
-    time, x, y = (np.asarray(values, dtype=float) for values in (time_ms, x_px, y_px))
-    if not (time.ndim == 1 and time.shape == x.shape == y.shape):
+    from popout.gaze.trace import numbers
+
+    given, box_px = {"time_ms": time_ms, "x_px": x_px, "y_px": y_px}, tuple(box_px)
+    time, x, y = (numbers(name, values) for name, values in given.items())
+    if not (time.shape == x.shape == y.shape):
         raise InputError("time_ms, x_px and y_px must be sequences of one length.")
     if not np.isfinite(time).all():
         raise InputError("time_ms has missing values. Only x_px and y_px may be NaN.")
     if len(box_px) != 4 or not (box_px[0] <= box_px[2] and box_px[1] <= box_px[3]):
-        raise InputError(f"box_px is {tuple(box_px)}; it must be (left, top, right, bottom).")
+        raise InputError(f"box_px is {box_px}; it must be (left, top, right, bottom).")
     settings = DwellRule(**rule)
     if not settings.dwell_ms > 0:
         raise InputError("dwell_ms must be above 0.")

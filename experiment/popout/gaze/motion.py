@@ -1,6 +1,9 @@
 """How far gaze moves at each moment, on two time scales, and how much of that is noise."""
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from popout.gaze.runs import Floats, Indices
 from popout.gaze.trace import Points, Trace, moving_mean, shifts
@@ -52,7 +55,7 @@ class Motion:
 def _running_median(values: Floats, block: int) -> Floats:
     """Return the median of the finite values in the window around each block."""
     width = min(_BLOCKS_PER_NOISE_WINDOW * block, len(values))
-    every_window = np.ndarray(
+    every_window: NDArray[Any] = np.ndarray(
         (len(values) - width + 1, width), values.dtype, values, strides=values.strides * 2
     )
     first = np.arange(0, len(values), block) + (block - width) // 2

@@ -47,7 +47,7 @@ class Trace:
 
 
 def make_trace(time_ms: ArrayLike, x_deg: ArrayLike, y_deg: ArrayLike) -> Trace:
-    time, x, y = _numbers("time_ms", time_ms), _numbers("x_deg", x_deg), _numbers("y_deg", y_deg)
+    time, x, y = numbers("time_ms", time_ms), numbers("x_deg", x_deg), numbers("y_deg", y_deg)
     if not len(time) == len(x) == len(y):
         raise InputError(
             "time_ms, x_deg and y_deg must be equally long, "
@@ -63,8 +63,8 @@ def make_trace(time_ms: ArrayLike, x_deg: ArrayLike, y_deg: ArrayLike) -> Trace:
         lost = (~(np.abs(position) < _WILD_DEG)).nonzero()[0]
     if 0 < len(lost) < len(position):
         start, stop = runs_of(lost)
-        edges = np.array([start - 1, stop]).T.ravel()
-        edges = edges[(edges >= 0) & (edges < len(position))]
+        beside = np.array([start - 1, stop]).T.ravel()
+        edges = beside[(beside >= 0) & (beside < len(position))]
         position[lost] = np.interp(lost, edges, position[edges])
     return Trace(period_ms=period_ms, position_deg=position, lost=lost, gaps=gaps, rows=rows)
 
@@ -96,7 +96,7 @@ def shifts(means_deg: Points, span: int, size: int) -> Points:
     return shift
 
 
-def _numbers(name: str, values: ArrayLike) -> Floats:
+def numbers(name: str, values: ArrayLike) -> Floats:
     try:
         array = np.asarray(values)
         if array.dtype.kind in "mMc":

@@ -7,9 +7,10 @@ odd items go on the first sites and distractors on the rest, so no bias for the 
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image
 
 from popout.geometry import Point, Rgb, Screen
@@ -94,7 +95,7 @@ def all_displays() -> list[Display]:
     return [Display(condition, seed) for condition in CONDITIONS for seed in SEEDS]
 
 
-def _search(design: Design, half: np.ndarray, seed: int, rng: np.random.Generator) -> list[Item]:
+def _search(design: Design, half: NDArray[Any], seed: int, rng: np.random.Generator) -> list[Item]:
     site_rng = np.random.default_rng(seed)
     corners = site_rng.permutation([(1, 1), (1, -1), (-1, 1), (-1, -1)])
     pitch = design.spacing_deg, design.spacing_deg
@@ -115,7 +116,7 @@ def _search(design: Design, half: np.ndarray, seed: int, rng: np.random.Generato
     return [Item(look.shape, (x, y), look.rgb) for look, (x, y) in zip(looks, places, strict=True)]
 
 
-def _texture(half: np.ndarray, rng: np.random.Generator) -> list[Item]:
+def _texture(half: NDArray[Any], rng: np.random.Generator) -> list[Item]:
     """Small bars, all alike, that run on past every edge."""
     bar = Bar(0.6, 0.15, float(rng.uniform(0, 180)))
     x, y = half + rng.uniform(-0.5, 0.5, 2)

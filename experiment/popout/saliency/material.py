@@ -3,10 +3,11 @@
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from popout.analysis.density import Floats, Indices
 from popout.analysis.images import Image, images_of, versioned_name
@@ -26,7 +27,7 @@ class Fixations(NamedTuple):
     number: Indices
     participant: Indices
 
-    def where(self, chosen: np.ndarray | slice) -> "Fixations":
+    def where(self, chosen: NDArray[Any] | slice) -> "Fixations":
         return Fixations(self.places[chosen], self.number[chosen], self.participant[chosen])
 
     def xy(self, shape: tuple[int, ...]) -> Floats:

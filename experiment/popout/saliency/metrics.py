@@ -269,7 +269,7 @@ def _numbers(given: ArrayLike, name: str) -> Floats:
         raise InputError(f"{name} is not an array of numbers: {error}") from None
     if values.dtype.kind not in "biuf":
         raise InputError(f"{name} is not an array of real numbers: it is {type(given).__name__}.")
-    if np.ma.is_masked(given):
+    if isinstance(given, np.ma.MaskedArray) and np.any(given.mask):
         raise InputError(f"{name} has masked values. Fill them or leave them out.")
     single = np.can_cast(values.dtype, np.float32)
     return values.astype(np.float32 if single else float, copy=False)

@@ -157,7 +157,7 @@ def _import_file(path: Path) -> ModuleType:
 def _read_map(path: Path, image_shape: tuple[int, ...]) -> Any:
     try:
         if path.suffix.lower() == ".npy":
-            mapped = np.lib.format.open_memmap(path, mode="r")  # reads only the header
+            mapped = np.load(path, mmap_mode="r")  # reads only the header
             _check_size(mapped.shape, str(path), image_shape)
             return np.array(mapped)
         with Image.open(path) as picture:

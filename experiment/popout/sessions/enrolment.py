@@ -17,6 +17,7 @@ from popout.sessions.schedule import Schedule, draw_schedule
 from popout.settings.differences import differences
 from popout.settings.protocol import Protocol
 from popout.settings.rig import Rig
+from popout.stimuli.checking import require_current
 from popout.stimuli.manifest import StimulusSet
 from popout.study import StudyFolder
 
@@ -119,6 +120,7 @@ def plan_visit(
     if person.records():
         raise SetupError(f"{person.folder} has sessions but no {ENROLMENT}. Restore that file.")
     stimuli = StimulusSet.read(study.generated)
+    require_current(study, stimuli)
     changes = []
     if person.data == "recorded" and (others := participants(study, person.data)):
         latest = max((other.enrolment for other in others), key=_enrolment_order)

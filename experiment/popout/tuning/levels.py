@@ -1,8 +1,9 @@
 """Propose levels that span the range between a subtype's floor and its ceiling."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from popout.errors import InputError
 from popout.stimuli.catalogue import Catalogue, Levels, levels_of
@@ -64,7 +65,7 @@ def advise_levels(difficulty: Difficulty, catalogue: Catalogue) -> LevelAdvice:
     control = int(now[0] == "floor" and np.interp(current.values[0], values, contrasts) == 0)
     if now.count("floor") <= 1 + control and now.count("ceiling") <= 1:
         return LevelAdvice("keep", "No level is wasted.", current)
-    ranks = np.linspace(0, len(now) - 1, 20 * (len(now) - 1) + 1)
+    ranks = np.linspace(0, len(now) - 1, 20 * (len(now) - 1) + 1).astype(np.float64)
     between = np.array(difficulty.marks(np.interp(values_at(ranks), values, contrasts)))
     first = ranks[between == "floor"].max(initial=0)
     last = ranks[between == "ceiling"].min(initial=ranks[-1])
@@ -82,7 +83,7 @@ def advise_levels(difficulty: Difficulty, catalogue: Catalogue) -> LevelAdvice:
     return LevelAdvice("respace", reason, current, proposed, new_contrasts)
 
 
-def _ordered(values: np.ndarray) -> bool:
+def _ordered(values: NDArray[Any]) -> bool:
     steps = np.diff(values)
     return bool((steps > 0).all() or (steps < 0).all())
 

@@ -51,10 +51,10 @@ class RecordedSearch:
             trial.onset_tracker_us,
             (trial.origin_x_px, trial.origin_y_px),
         )
-        table = np.array(points, float).reshape(-1, 3)
-        counted = table[:, 0] > np.maximum.accumulate(np.append(self._onset_us, table[:, 0]))[:-1]
+        given = np.array(points, float).reshape(-1, 3)
+        counted = given[:, 0] > np.maximum.accumulate(np.append(self._onset_us, given[:, 0]))[:-1]
         self._points = points if counted.all() else [points[i] for i in np.flatnonzero(counted)]
-        self._table = table = table[counted]
+        self._table = table = given[counted]
         on_image = table - (0, *self._origin_px)
         self._looks = find_looks(on_image, entry.target_box, items_px, entry.px_per_deg)
         self._end_us = math.inf

@@ -36,6 +36,9 @@ def command(
     overrides += [] if rate is None else [f"rig.sample_rate_hz={rate}"]
     ids = choose_ids(study, count or 1) if participant is None else [participant]
     if run(study, ids, Request(rig_name, overrides, watch)) and not no_report:
+        from popout.cli.batch import collect_rarely
+
+        collect_rarely()
         from popout.analysis.report import write_report
 
         click.echo(f"The report on the simulated data is {write_report(study, 'simulated')}")

@@ -12,8 +12,6 @@ from popout.study import StudyFolder
 if TYPE_CHECKING:
     from popout.stimuli.manifest import StimulusSet
 
-_MAX_LINES = 20
-
 
 @click.group("stimuli")
 def command() -> None:
@@ -41,9 +39,7 @@ def generate(seed: int | None, rig_name: str | None, study: StudyFolder) -> None
 
 
 @command.command("import")
-@click.argument(
-    "folder", metavar="DIR", type=click.Path(exists=True, file_okay=False, path_type=Path)
-)
+@click.argument("folder", metavar="DIR", type=click.Path(exists=True, path_type=Path))
 @click.option(
     "--rescale",
     is_flag=True,
@@ -65,12 +61,15 @@ def import_(folder: Path, rescale: bool, rig_name: str | None, study: StudyFolde
 
     A search image needs a mask of the same name in DIR/masks, with the target white on black.
     """
+    from popout.stimuli.checking import own_blocks, shortened
     from popout.stimuli.importing.adopt import import_set
 
     before = set(study.archive.glob("*"))
     made, notes = import_set(study, folder, study.rig(rig_name), rescale=rescale)
     if notes:
-        click.echo(_shortened(notes))
+        click.echo(shortened(notes))
+    for line in own_blocks(made, study.protocol()):
+        click.echo(line)
     _announce(made, set(study.archive.glob("*")) - before)
 
 
@@ -78,19 +77,17 @@ def import_(folder: Path, rescale: bool, rig_name: str | None, study: StudyFolde
 @study_option
 def check(study: StudyFolder) -> None:
     """Check every file of the current set against its hash."""
-    from popout.stimuli.catalogue import load_catalogue
-    from popout.stimuli.checking import catalogue_changes, faults, repair_advice, summary
+    from popout.stimuli import checking
     from popout.stimuli.manifest import StimulusSet
 
     stimuli = StimulusSet.read(study.generated)
-    if found := faults(stimuli):
-        raise SetupError(f"The stimuli are damaged:\n{_shortened(found)}\n{repair_advice(stimuli)}")
-    click.echo(f"{summary(stimuli)}\nEvery file is as it was made.")
-    if changes := catalogue_changes(stimuli, load_catalogue(study.catalogue_file)):
-        raise SetupError(
-            f"The catalogue has changed since these images were drawn:\n{_shortened(changes)}\n"
-            "Run `popout stimuli generate`, or undo the change."
-        )
+    if found := checking.faults(stimuli):
+        advice = checking.repair_advice(stimuli)
+        raise SetupError(f"The stimuli are damaged:\n{checking.shortened(found)}\n{advice}")
+    for line in checking.own_blocks(stimuli, study.protocol()):
+        click.echo(line)
+    click.echo(f"{checking.summary(stimuli)}\nEvery file is as it was made.")
+    checking.require_current(study, stimuli)
 
 
 def _announce(made: "StimulusSet", archived: set[Path]) -> None:
@@ -100,8 +97,3 @@ def _announce(made: "StimulusSet", archived: set[Path]) -> None:
     for folder in sorted(archived):
         click.echo(f"The earlier set is kept in {folder}.")
     click.echo(f"{summary(made)}\nSee them all in {made.folder / CONTACT_SHEET}.")
-
-
-def _shortened(lines: list[str]) -> str:
-    more = [f"... and {len(lines) - _MAX_LINES} more"] * (len(lines) > _MAX_LINES)
-    return "\n".join([*lines[:_MAX_LINES], *more])

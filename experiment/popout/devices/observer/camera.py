@@ -57,7 +57,8 @@ class Camera:
         """Let the pupil wander slowly, on from where it was."""
         knots = self.rng.normal(PUPIL_MM, 0.15, 2 + STRETCH // self._samples(1500))
         knots[0], self._pupil_mm = self._pupil_mm, knots[-1]
-        return np.interp(np.linspace(0, len(knots) - 1, STRETCH), np.arange(len(knots)), knots)
+        places = np.linspace(0, len(knots) - 1, STRETCH)
+        return np.asarray(np.interp(places, np.arange(len(knots)), knots))
 
     def _blink(self, faults: Floats) -> None:
         """Lose both eyes. As the lid covers the pupil, gaze seems to plunge and to come back."""

@@ -6,8 +6,10 @@ from bisect import bisect_right
 from collections.abc import Callable
 from itertools import repeat
 from random import Random
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from popout.devices.observer.behaviour import Behaviour
 from popout.devices.observer.camera import STRETCH, Camera
@@ -128,7 +130,7 @@ class Observer(Tracker):
         self._drift_px_per_us = cmath.rect(traits.drift_deg_per_min * deg / 60e6, drift)
         self._calibrated_us = self._now_us()
 
-    def _tracker_us(self, host_us: np.ndarray) -> np.ndarray:
+    def _tracker_us(self, host_us: NDArray[Any]) -> NDArray[Any]:
         """Depend on the host time alone, so that a later observer's clock reads later."""
         gained_us = host_us * (self.traits.clock_drift_ppm / 1e6)
         return np.array(host_us + gained_us + self.traits.clock_offset_s * 1e6, np.int64)
