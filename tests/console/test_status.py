@@ -2,7 +2,9 @@ import os
 import shutil
 
 import pytest
+from click.testing import CliRunner
 
+from popout.cli.commands.init import command as init
 from support import popout
 
 
@@ -58,3 +60,8 @@ def test_a_damaged_record_is_named_and_hides_nothing_else(used_study, name, cont
     assert "! P07" in output
     assert row(output, "P07").endswith("6/6 usable")
     assert row(output, "P071").count("usable") == 3
+
+
+def test_init_says_when_the_folder_is_a_study_already(tmp_path):
+    first, second = (CliRunner().invoke(init, [str(tmp_path / "é 1")]).output for _ in range(2))
+    assert "popout dry-run" in first and "a study folder already" in second

@@ -70,6 +70,37 @@ def test_an_imported_set_is_archived_although_unused(empty_study, folder):
     assert not StimulusSet.find(empty_study, made.id).problems()
 
 
+def test_a_suffix_may_differ_and_the_table_may_be_named_for_its_folder(empty_study, folder):
+    (folder / "list.csv").write_text("image,task,mask\ndesk.jpg,search,desk.JPEG", encoding="utf-8")
+    (folder / "notes.csv").touch()
+    made, _ = import_set(empty_study, folder / "list.csv", empty_study.rig())
+    assert made.source["files"] == {"desk": "desk.png"}
+    assert mask_of(made, made.entries["desk"]).sum() == 80 * 20
+
+
+@pytest.mark.parametrize("name", ["images.xlsx", "Images.csv.txt"])
+def test_a_table_saved_under_another_suffix_is_named(empty_study, folder, name):
+    (folder / name).touch()
+    with pytest.raises(InputError, match=f"{name}. Save it as images.csv"):
+        adopt(empty_study, folder)
+
+
+def test_every_missing_file_is_named_at_once(empty_study, folder):
+    with pytest.raises(InputError, match=r"names sofa.*\n.*Café 1 has no mask.*\n.*names bed"):
+        adopt(empty_study, folder, "image,task\nsofa,search\nCafé 1,search\nbed,free_viewing")
+
+
+def test_a_search_without_instructions_and_a_misspelt_block_are_named(empty_study, folder):
+    (folder / "images.csv").write_text("image,task,block\ndesk,search,My Keys", encoding="utf-8")
+    edit_yaml(empty_study.protocol_file, families=[[{"name": "keys", "text": "Find the keys."}]])
+    output = popout(empty_study, "stimuli", "import", folder)
+    assert "Block my-keys: 1 image." in output and "what to find in block my-keys" in output
+    assert "block keys has no images" in output
+    edit_yaml(empty_study.protocol_file, families=[[{"name": "my-keys", "text": "Find them."}]])
+    output = popout(empty_study, "stimuli", "check")
+    assert "what to find" not in output and "has no images" not in output
+
+
 def test_an_absent_target_needs_no_mask(empty_study, folder):
     made, _ = adopt(empty_study, folder, "image,task,target\ndesk.png,search,absent")
     entry = made.entries["desk"]

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from popout.errors import InputError, SetupError
-from popout.stimuli.checking import faults
+from popout.stimuli.checking import faults, require_current
 from popout.stimuli.generate import generate_set
 from popout.stimuli.importing.adopt import import_set
 from popout.stimuli.manifest import StimulusSet
@@ -51,6 +51,18 @@ def test_an_unused_set_is_replaced_without_a_trace(small):
         "catalogue.yaml",
         "generated",
     }
+
+
+def test_an_edited_catalogue_makes_a_set_stale_unless_it_is_chosen_again(small):
+    used = enrol(small)
+    require_current(small, current(small))
+    edit_yaml(small.catalogue_file, types__size__default__levels=[1, 2.5])
+    with pytest.raises(SetupError, match=r"levels\.2 was '3\.0' and is now '2\.5'"):
+        require_current(small, current(small))
+    require_current(small, generate_set(small))
+    require_current(small, import_set(small, small.archive / used, small.rig())[0])
+    edit_yaml(small.catalogue_file, images_per_level=2)
+    assert "images_per_level was '1'" in popout(small, "stimuli", "check", ok=False)
 
 
 def test_a_used_set_is_archived_unaltered_and_can_come_back(small):

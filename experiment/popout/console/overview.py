@@ -11,6 +11,7 @@ from popout.sessions.ids import known_ids, retired_ids
 from popout.sessions.participant import VISION, Participant
 from popout.sessions.record import Record
 from popout.sessions.roster import Progress, Standing, roster, standing_of
+from popout.stimuli.checking import require_current
 from popout.stimuli.manifest import StimulusSet
 from popout.study import TREES, StudyFolder
 
@@ -26,11 +27,13 @@ def study_view(study: StudyFolder) -> dict[str, Any]:
         view["keys"] = {"pause": protocol.keys.pause.title(), "quit": protocol.keys.quit.title()}
         view["blocks"] = [block.name for family in protocol.families for block in family]
         if view["has_stimuli"]:
-            entries = StimulusSet.read(study.generated).entries.values()
+            stimuli = StimulusSet.read(study.generated)
+            entries = stimuli.entries.values()
             types = {entry.type: entry.type_name for entry in entries if entry.task != "training"}
             view["types"] = sorted(types.items())
             used = [b.name for family in protocol.families for b in family if b.type in types]
             view["blocks"] = sorted({*used, *(entry.block for entry in entries if entry.block)})
+            require_current(study, stimuli)
     except PopoutError as error:
         view["problems"].append(str(error))
     for name in study.rig_files():
@@ -49,12 +52,14 @@ def study_view(study: StudyFolder) -> dict[str, Any]:
 
 def tree_view(study: StudyFolder, data: str) -> dict[str, Any]:
     report = study.results(data) / "report.html"
-    made = datetime.fromtimestamp(report.stat().st_mtime) if report.is_file() else None
+    made_s = report.stat().st_mtime if report.is_file() else None
+    logs = study.tree(data).glob("sub-*/ses-*/events.jsonl")
     return {
         "people": [_standing_view(standing) for standing in roster(study, data)],
         "withdrawn": retired_ids(study, data),
         "counts": {tree: len(known_ids(study, tree)) for tree in TREES},
-        "report_made": made and f"{made:%Y-%m-%d %H:%M}",
+        "report_made": made_s and f"{datetime.fromtimestamp(made_s):%Y-%m-%d %H:%M}",
+        "report_behind": bool(made_s and any(log.stat().st_mtime > made_s for log in logs)),
     }
 
 

@@ -60,7 +60,8 @@ class Withdrawal:
                 name += f" and {path.resolve()}" if followed else " (only the link)"
             elif path.is_dir():
                 sizes = [file.stat().st_size for file in path.rglob("*") if file.is_file()]
-                name += f"/ ({len(sizes)} files, {sum(sizes) / 1e6:.1f} MB)"
+                files = "1 file" if len(sizes) == 1 else f"{len(sizes)} files"
+                name += f"/ ({files}, {sum(sizes) / 1e6:.1f} MB)"
             lines.append(name)
         return lines
 
@@ -75,7 +76,8 @@ class Withdrawal:
         }
         folder = self.person.folder.name
         return [
-            f"Exports: delete {folder} and its row in participants.tsv, or export again.",
+            "Exports: delete each one whole, and export again. Its maps and scanpaths hold "
+            "this gaze too.",
             f"Backups and copies: delete {folder}, and reports and tables made before today.",
             *([f"The tracker's PC: delete {', '.join(files.values())}."] if files else []),
         ]

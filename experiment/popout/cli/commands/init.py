@@ -14,5 +14,9 @@ def command(folder: Path) -> None:
 
     Files that are already there are kept.
     """
+    existed = StudyFolder(folder).protocol_file.is_file()
     study = StudyFolder.create(folder)
-    click.echo(f"The study folder is {study.root}. Go there and try `popout dry-run`.")
+    if existed:
+        click.echo(f"{study.root} is a study folder already. Its settings and data are kept.")
+    else:
+        click.echo(f"The study folder is {study.root}. Go there and try `popout dry-run`.")

@@ -2,6 +2,7 @@
 
 import { get, runJob } from "./api.js";
 import { badge, button, choice, el, field, fill, problemBox, reporting, table } from "./dom.js";
+import { stimuliCard } from "./roster.js";
 
 export const rigChoice = (rigs, name) =>
   choice(rigs.map((rig) => [rig.name, rig.simulated ? rig.name : `${rig.name} (${rig.sample_rate_hz} Hz)`]), name);
@@ -45,6 +46,7 @@ export async function checkPage() {
     ".page.narrow",
     el("h1", "Check the rig"),
     study.problems.map((text) => problemBox(text)),
+    stimuliCard(study, problem),
     el(
       ".card",
       el("p", "This tests the stimuli, the screen, the tracker and the disk. It takes over the participant's screen for a few seconds."),

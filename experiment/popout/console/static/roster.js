@@ -33,11 +33,22 @@ function peopleCard(data, people) {
   return el(".card", table(["ID", "Enrolled", ...SESSIONS.map(sessionName)], rows));
 }
 
+const jobButton = (problem, text, kind, form) =>
+  button("", text, reporting(problem, () => runJobOrFail(kind, form).then(reload)));
+
+export const stimuliCard = (study, problem) =>
+  !study.has_stimuli &&
+  el(".card", el(".row", "This study has no stimuli yet.", el(".push"), jobButton(problem, "Make the stimuli", "stimuli", {})));
+
+function reportAge({ report_made, report_behind }) {
+  if (!report_made) return el("span.faint", "There is no report yet.");
+  if (report_behind) return el("span.warn", `The report of ${report_made} lacks the latest recordings.`);
+  return el("span.faint", `The report is from ${report_made}.`);
+}
+
 export async function rosterPage(data) {
   const [study, tree] = await Promise.all([get("study"), get(`people/${data}`)]);
   const problem = problemBox();
-  const jobButton = (text, kind, form) =>
-    button("", text, reporting(problem, () => runJobOrFail(kind, form).then(reload)));
   const tabs = Object.entries(TREES).map(([key, name]) =>
     Object.assign(link("", `${name} (${tree.counts[key]})`, key), { ariaCurrent: String(key === data) }),
   );
@@ -45,17 +56,16 @@ export async function rosterPage(data) {
     ".page",
     el(".row", el("h1", "Participants"), link(".button.primary.push", "New participant", data, "new")),
     study.problems.map((text) => problemBox(text)),
-    !study.has_stimuli &&
-      el(".card", el(".row", "This study has no stimuli yet.", el(".push"), jobButton("Make the stimuli", "stimuli", {}))),
+    stimuliCard(study, problem),
     el("nav.tabs", tabs),
     problem,
     tree.people.length > 0 &&
       el(
         ".row",
-        el("span.faint", tree.report_made ? `The report is from ${tree.report_made}.` : "There is no report yet."),
+        reportAge(tree),
         el(".push"),
         tree.report_made && el("a.button", { href: `results/${data}/report.html`, target: "_blank" }, "Open the report"),
-        jobButton(tree.report_made ? "Make it again" : "Make the report", "report", { data }),
+        jobButton(problem, tree.report_made ? "Make it again" : "Make the report", "report", { data }),
       ),
     peopleCard(data, tree.people),
     tree.withdrawn.length > 0 && el("p.faint.small", `Withdrawn: ${tree.withdrawn.join(", ")}`),

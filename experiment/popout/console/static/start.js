@@ -30,7 +30,7 @@ function pilotOptions(study) {
     el("summary", "Run a part of the study, or change settings"),
     el(
       ".stack",
-      el(".field", el("span", "Types ", el("span.faint.small", "(none ticked means all)")), types),
+      study.types.length > 1 && el(".field", el("span", "Types ", el("span.faint.small", "(none ticked means all)")), types),
       el(".field", el("span", "Blocks ", el("span.faint.small", "(none ticked means all)")), blocks),
       field("Trials per block", trials),
       field("Settings", settings, "One KEY=VALUE on each line, for any key of sessions/protocol.yaml. All are recorded."),

@@ -11,7 +11,7 @@ from popout.errors import InputError, SetupError
 from popout.geometry import Box
 from popout.settings.rig import Rig
 from popout.stimuli.catalogue import Catalogue, load_catalogue
-from popout.stimuli.checking import faults
+from popout.stimuli.checking import faults, mark_adopted
 from popout.stimuli.fit import fit_problem
 from popout.stimuli.generate import draw_jobs, require_fit, training_jobs, write_slide
 from popout.stimuli.importing import pictures
@@ -24,16 +24,23 @@ from popout.stimuli.store import install
 from popout.stimuli.writer import SetWriter
 from popout.study import StudyFolder
 
+_TABLES = (".csv", ".tsv")
 _BEHIND = (128, 128, 128)  # shows through transparency where the table gives no background
 
 
 def import_set(
     study: StudyFolder, root: Path, rig: Rig, *, rescale: bool = False
 ) -> tuple[StimulusSet, list[str]]:
-    """Return the new set, and notes on whatever was rescaled or left out."""
+    """Return the new set, and notes on whatever was rescaled or left out.
+
+    ``root`` is the folder of images, or the table in it.
+    """
+    root, table = (root.parent, root) if root.is_file() else (root, None)
+    if table and table.suffix.lower() not in _TABLES:
+        raise InputError(f"{table} is not a CSV file. Name the folder of images, or its table.")
     if (root / SOURCE).is_file():
         return _copy_set(study, root), []
-    originals, notes = _read_folder(pictures.Folder(root))
+    originals, notes = _read_folder(pictures.Folder(root), table)
     if len(originals) > pictures.MAX_IMAGES:
         raise InputError(f"{root} has more than the limit of {pictures.MAX_IMAGES} images.")
     catalogue = load_catalogue(study.catalogue_file)
@@ -64,16 +71,20 @@ def _copy_set(study: StudyFolder, root: Path) -> StimulusSet:
     def build(folder: Path) -> None:
         shutil.copytree(root, folder)
 
-    return install(study, build)
+    copy = install(study, build)
+    mark_adopted(study, copy)
+    return copy
 
 
-def _read_folder(folder: pictures.Folder) -> tuple[list[Original], list[str]]:
+def _read_folder(folder: pictures.Folder, table: Path | None) -> tuple[list[Original], list[str]]:
     images = folder.inner("images").images or folder.images
-    tables = [path for path in folder.paths if path.suffix.lower() in (".csv", ".tsv")]
-    named = [path for path in tables if path.stem.lower() == "images"]
+    tables = [path for path in folder.paths if path.suffix.lower() in _TABLES]
+    named = [table] if table else [path for path in tables if path.stem.lower() == "images"]
     if not named and any(map(is_published, images)):
         return read_published(folder, images), []
     tables = named or tables
+    if not tables and (unread := [p for p in folder.paths if p.name.lower().startswith("images.")]):
+        raise InputError(f'Cannot read {unread[0]}. Save it as images.csv (in Excel: "CSV UTF-8").')
     if len(tables) != 1:
         raise InputError(
             f"{folder.root} has {'several tables' if tables else 'no table'}, and no images named "

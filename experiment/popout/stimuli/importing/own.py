@@ -11,8 +11,9 @@ from pydantic import AfterValidator, BeforeValidator
 from popout.errors import InputError
 from popout.geometry import Rgb
 from popout.settings.fields import AnyCase, Count, Name, Number, Settings
+from popout.stimuli.checking import shortened
 from popout.stimuli.importing.original import Original
-from popout.stimuli.importing.pictures import Folder
+from popout.stimuli.importing.pictures import SUFFIXES, Folder
 from popout.stimuli.manifest import InnerPath
 from popout.tables import read_table
 
@@ -67,13 +68,22 @@ def read_own(folder: Folder, table: Path) -> list[Original]:
     rows = read_table(table, Row)
     if not rows:
         raise InputError(f"{table} lists no images. Add a row for each.")
-    return [_original(row, folder, table) for row in rows]
+    originals, problems = [], []
+    for row in rows:
+        try:
+            originals.append(_original(row, folder, table))
+        except InputError as error:
+            problems.append(str(error))
+    if problems:  # all at once, so that one round of editing mends the table
+        raise InputError(shortened(list(dict.fromkeys(problems))))
+    return originals
 
 
 def _original(row: Row, folder: Folder, table: Path) -> Original:
     def find(name: str, home: str) -> Path:
         name = name.removeprefix("./")
-        if found := folder.find(f"{home}/{name}", name):
+        bare = name.rpartition(".")[0] if name.lower().endswith(SUFFIXES) else name
+        if found := folder.find(f"{home}/{name}", name, f"{home}/{bare}", bare):
             return found
         raise InputError(
             f"{table} names {name}, which is in neither {folder.root} nor its folder {home}. "
