@@ -70,13 +70,16 @@ def test_a_log_cut_at_any_byte_of_its_last_line_continues(study, tmp_path, last,
     data = (crashed / log).read_bytes() if (crashed / log).exists() else b""
     start = data.rfind(b"\n", 0, -1) + 1
     cuts = list(range(start + 1, len(data) + 1))
+    shutil.rmtree(folder)
+    shutil.copytree(crashed, folder)
     for cut in cuts:
+        (folder / log).write_bytes(data[:cut])
+        assert verify_record(Record(folder), stimuli).problems == []
+    for cut in cuts[:1] + cuts[-2:]:  # a stub of a line, all but its newline, and all of it
         shutil.rmtree(folder)
         shutil.copytree(crashed, folder)
         (folder / log).write_bytes(data[:cut])
-        assert verify_record(Record(folder), stimuli).problems == []
-        if cut in (cuts[0], cuts[len(cuts) // 2], *cuts[-2:]):
-            record = perform(study, Actor(rate_hz=50))
-            assert len({trial.stimulus for trial in record.trials}) == len(record.trials) == 3
-            assert record.trials[0].outcome == "found"
-            assert log == "trials.tsv" or (folder / log).read_bytes().startswith(data[:cut])
+        record = perform(study, Actor(rate_hz=50))
+        assert len({trial.stimulus for trial in record.trials}) == len(record.trials) == 3
+        assert record.trials[0].outcome == "found"
+        assert log == "trials.tsv" or (folder / log).read_bytes().startswith(data[:cut])

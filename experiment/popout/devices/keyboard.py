@@ -12,15 +12,17 @@ class PsychoPyKeyboard:
     """Open the window first: with no display, PsychoPy's keyboard crashes the process."""
 
     def __init__(self) -> None:
+        try:
+            import psychtoolbox  # noqa: F401  (without it PsychoPy would quietly drop key presses)
+        except ImportError as error:
+            raise SetupError(
+                f"The keyboard needs psychtoolbox, which does not load: {error}. "
+                "Install what that names, or install popout again."
+            ) from error
         from psychopy import logging
         from psychopy.hardware.keyboard import KeyboardDevice
 
-        self._device = KeyboardDevice(muteOutsidePsychopy=False)
-        if self._device.getBackend() != "ptb":
-            raise SetupError(
-                "PsychoPy cannot load psychtoolbox, so key presses would be lost or mistimed. "
-                "Install it again: pip install --force-reinstall psychtoolbox"
-            )
+        self._device = KeyboardDevice(backend="ptb", muteOutsidePsychopy=False)
         self._clock = logging.defaultClock
         self._known: deque[tuple[str, float]] = deque(maxlen=64)
         self._drained_us = host_us()

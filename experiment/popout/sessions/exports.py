@@ -57,7 +57,7 @@ def read_samples(path: str | os.PathLike[str]) -> pd.DataFrame:
                 f"other values and were left out, the first at {time_us[same.argmin()]} us.",
                 stacklevel=2,
             )
-        time_us, values = unique_us, np.asarray(kept)
+        time_us, values = unique_us, kept.reshape(len(values), -1)
     samples = pd.DataFrame(values.T, columns=Sample._fields[1:], copy=False)
     samples.insert(0, "tracker_us", time_us)
     return samples
