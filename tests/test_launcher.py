@@ -33,3 +33,8 @@ def test_an_unsupported_python_is_told_which_to_use(checkout):
     assert done.returncode == 1
     assert "3.10, 3.11" in done.stderr
     assert not (checkout / ".venv").exists()
+
+
+def test_slips_at_the_prompt_get_the_fix(checkout):
+    assert "Did you mean analyse?" in python("-m", "popout", "analyze", cwd=checkout).stderr
+    assert "Go up to" in python("-m", "popout", "status", cwd=checkout / "sessions").stderr

@@ -34,9 +34,11 @@ class StudyFolder:
     def open(cls, root: Path | str) -> "StudyFolder":
         study = cls(Path(root).resolve())
         if not study.protocol_file.is_file():
+            around = [path for path in study.root.parents if cls(path).protocol_file.is_file()]
+            fix = "Name one with --study, or make one with `popout init DIR`."
             raise SetupError(
                 f"{study.root} is not a study folder: it has no sessions/protocol.yaml. "
-                "Name one with --study, or make one with `popout init DIR`."
+                + (f"Go up to {around[0]}, which is one." if around else fix)
             )
         return study
 

@@ -129,6 +129,8 @@ class _Report:
         if unknown:
             types = ", ".join(map(str, unknown))
             lacking.append(f"Nothing can be computed for types with no completed trial: {types}.")
+        if any(kind.type == 0 for kind in chosen.kinds):
+            lacking.append("The published values are for the paper's images, not for your own.")
         if lacking:
             page.notice(" ".join(lacking))
         self._show(hypotheses.overview(chosen), "Fixations, saccades and localisation.")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from popout.errors import InputError
 from popout.files import read_text
-from popout.study import StudyFolder
+from popout.study import TREES, StudyFolder
 
 MAX_LENGTH = 32
 
@@ -38,6 +38,20 @@ def clean_id(typed: str) -> str:
             "- and _, starting with a letter or digit. Do not use a name."
         )
     return name
+
+
+def spelling(study: StudyFolder, data: str, typed: str) -> str:
+    """Return a known or withdrawn ID as it was first spelt, or say which tree has it."""
+    name = clean_id(typed)
+    for tree in (data, *TREES):
+        for other in (*known_ids(study, tree), *retired_ids(study, tree)):
+            if other.lower() == name.lower():
+                if tree == data:
+                    return other
+                raise InputError(
+                    f"There is no participant {name} in sessions/{data}. Add --data {tree}."
+                )
+    raise InputError(f"There is no participant {name} in sessions/{data}. See `popout status`.")
 
 
 def resolve_id(study: StudyFolder, data: str, typed: str) -> str:

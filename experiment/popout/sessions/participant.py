@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from popout.errors import InputError, RecordError
-from popout.sessions.ids import clean_id, known_ids
+from popout.sessions.ids import known_ids, spelling
 from popout.study import SESSIONS, StudyFolder
 
 if TYPE_CHECKING:
@@ -47,11 +47,10 @@ class Participant:
     @classmethod
     def find(cls, study: StudyFolder, data: str, typed: str) -> "Participant":
         """Return a known participant, whatever the case of the ID."""
-        name = clean_id(typed)
-        for other in known_ids(study, data):
-            if other.lower() == name.lower():
-                return cls.at(study, data, other)
-        raise InputError(f"There is no participant {name} in sessions/{data}. See `popout status`.")
+        person = cls.at(study, data, spelling(study, data, typed))
+        if not person.folder.is_dir():
+            raise InputError(f"{person.id} has withdrawn.")
+        return person
 
     @property
     def id(self) -> str:

@@ -49,7 +49,14 @@ def _families(protocol: Protocol, stimuli: StimulusSet) -> list[list[PlannedBloc
     named = {block.name for family in protocol.families for block in family}
     own = sorted({entry.block for entry in entries if entry.block} - named)
     wanted = [*protocol.families, *([Block.model_construct(name=name)] for name in own)]
-    _check_subset(protocol.subset, named | set(own), entries)
+    filled = {b.name for family in wanted for b in family if _plan(b, entries, Subset())}
+    _check_subset(protocol.subset, filled, entries)
+    untyped = {block.name for family in protocol.families for block in family if not block.type}
+    if own and (stray := sorted(untyped - filled)):
+        raise SetupError(
+            f"Block {stray[0]} of the protocol has no type and no images. "
+            f"Your images' other blocks are: {', '.join(own)}."
+        )
     _check_subtypes([block for family in protocol.families for block in family], entries)
     families = [
         [planned for block in family for planned in _plan(block, entries, protocol.subset)]

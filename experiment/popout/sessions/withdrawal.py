@@ -9,12 +9,12 @@ from pathlib import Path
 
 from filelock import Timeout
 
-from popout.errors import InputError, SetupError
+from popout.errors import SetupError
 from popout.files import write_whole
 from popout.sessions.event_log import parse_event
-from popout.sessions.ids import clean_id, known_ids, retired_file, retired_ids
+from popout.sessions.ids import retired_file, retired_ids, spelling
 from popout.sessions.participant import Participant
-from popout.study import TREES, StudyFolder
+from popout.study import StudyFolder
 
 
 @dataclass(frozen=True)
@@ -27,13 +27,7 @@ class Withdrawal:
     @classmethod
     def plan(cls, study: StudyFolder, data: str, typed: str) -> "Withdrawal":
         """An ID that is already retired is found too, so that its withdrawal can be finished."""
-        name = _spelling(study, data, typed)
-        if name is None:
-            trees = [tree for tree in TREES if _spelling(study, tree, typed)]
-            hint = f"Add --data {trees[0]}." if trees else "See `popout status`."
-            raise InputError(
-                f"There is no participant {clean_id(typed)} in sessions/{data}. {hint}"
-            )
+        name = spelling(study, data, typed)
         plan = cls(study, Participant.at(study, data, name))
         if (data, name.lower()) in study.running():
             raise plan._still_running()
@@ -120,11 +114,6 @@ class Withdrawal:
 
     def _still_running(self) -> SetupError:
         return SetupError(f"{self.person.id} is being run. Stop the session, then withdraw them.")
-
-
-def _spelling(study: StudyFolder, data: str, typed: str) -> str | None:
-    names = [*known_ids(study, data), *retired_ids(study, data)]
-    return next((name for name in names if name.lower() == clean_id(typed).lower()), None)
 
 
 def _delete(path: Path) -> None:

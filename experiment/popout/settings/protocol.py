@@ -1,8 +1,9 @@
 """The protocol: timing, dwell rule, keys, texts and blocks of ``sessions/protocol.yaml``."""
 
+import re
 from typing import Annotated, Literal
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from popout.settings.fields import (
     AnyCase,
@@ -116,8 +117,14 @@ class Texts(Settings):
     paused: str
 
 
+def _block_name(name: str) -> str:
+    if not re.fullmatch("[a-z0-9_-]+", name):
+        raise ValueError("a block's name has only a to z, digits, - and _, such as my-keys")
+    return name
+
+
 class Block(Settings):
-    name: Annotated[Name, Field(pattern=r"^[a-z0-9_-]+$")]
+    name: Annotated[Name, AfterValidator(_block_name)]
     type: Whole | None = None
     subtypes: tuple[Name, ...] = ()
     task: Task | None = None

@@ -64,4 +64,4 @@ def command(study: StudyFolder, data: str | None, rebuild_tables: bool) -> None:
     summary = f"Sessions checked: {sessions}. Search trials replayed: {replayed}."
     if problems:
         raise SetupError(f"{summary} Problems: {problems}.")
-    click.echo(f"{summary} All is in order.")
+    click.echo(f"{summary} {'All is in order' if sessions else 'There is no recording yet'}.")
