@@ -6,6 +6,7 @@ from contextlib import contextmanager
 import click
 from filelock import Timeout
 
+from popout.devices.priority import raised_priority
 from popout.errors import PopoutError, SetupError
 from popout.runner.inbox import open_inbox
 from popout.runner.operator import Desk
@@ -55,8 +56,8 @@ def refuse_if_rig_is_busy(study: StudyFolder, person: Participant) -> None:
 
 @contextmanager
 def attended(study: StudyFolder, person: Participant, simulated: bool = False) -> Iterator[Desk]:
-    """Yield an operator's desk that hears the console and signals."""
-    with open_inbox(study, person) as inbox:
+    """Yield an operator's desk that hears the console and signals, for a run in real time."""
+    with open_inbox(study, person) as inbox, raised_priority():
         desk = Desk(inbox, _announce, simulated)
         with desk.hearing_signals():
             yield desk

@@ -28,7 +28,7 @@ class Window:
     def __init__(
         self, win: Any, rig: Rig, canvas_px: tuple[int, int], correction: "NDArray[np.uint8] | None"
     ) -> None:
-        from psychopy import core, event
+        from psychopy import event
 
         width, height = (int(side) for side in win.clientSize)
         buffer_width, buffer_height = (int(side) for side in win.frameBufferSize)
@@ -42,10 +42,6 @@ class Window:
         self._win = win
         if sys.platform == "linux":
             _free_pointer(win.winHandle)
-        elif (
-            sys.platform == "win32"
-        ):  # elsewhere this is a real-time policy, which can lock a PC up
-            core.rush(True)
         self._mouse = event.Mouse(win=win, visible=rig.tracker == "mouse")
         self._painter = Painter(win, self.screen, self.scale, correction)
         self._intervals_us: deque[int] = deque(maxlen=31)
