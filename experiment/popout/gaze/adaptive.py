@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from popout.gaze.motion import NOISE_MS, SHIFT_MS, Motion
+from popout.gaze.motion import NOISE_MS, SHIFT_MS, Motion, block_samples
 from popout.gaze.runs import Codes, Flags, Indices, Members, count_in, joined, paint, runs, runs_of
 from popout.gaze.trace import FIXATION, HOLE_MS, OTHER, SACCADE, Points, Trace
 
@@ -27,6 +27,9 @@ WOBBLE_MS = 25
 STILL_DEG = 0.1
 #: The longest that the opening lid goes on shifting the pupil after a blink.
 LID_MS = 300
+#: Nothing further away than this bears on a sample's label.
+_CONTEXT_MS = 2 * NOISE_MS
+_PART_SAMPLES = 2**16
 
 DESCRIPTION = (
     "Events were detected with popout's adaptive detector: saccades were movements faster than "
@@ -49,6 +52,19 @@ class _Movements(NamedTuple):
 
 
 def classify(trace: Trace) -> Codes:
+    """Take a long trace in overlapping parts, which stay in the processor's cache."""
+    block = block_samples(trace)
+    margin = block * (trace.samples_in(_CONTEXT_MS) // block + 1)
+    size = block * max(_PART_SAMPLES // block, 1)
+    codes = np.empty(len(trace), np.uint8)
+    for start in range(0, len(trace), size):
+        first = max(start - margin, 0)
+        part = _classify_part(trace.part(first, start + size + margin))
+        codes[start : start + size] = part[start - first :][:size]
+    return codes
+
+
+def _classify_part(trace: Trace) -> Codes:
     motion = Motion(trace)
     hidden = _hidden(trace)
     start, stop = _moving(trace, motion, hidden)

@@ -17,6 +17,12 @@ NOISE_MS = 1500
 _BLOCKS_PER_NOISE_WINDOW = 6
 
 
+def block_samples(trace: Trace) -> int:
+    """Return how many samples, a whole number of ticks, share one estimate of the noise."""
+    span = trace.samples_in(SHIFT_MS)
+    return span * max(1, round(NOISE_MS / _BLOCKS_PER_NOISE_WINDOW / (span * trace.period_ms)))
+
+
 class Motion:
     """Shifts at every sample, steps at every tick (``span`` samples), noise for every block.
 
@@ -39,8 +45,8 @@ class Motion:
         self.before_deg: Points = levels_deg[: -self.step_ticks]
         self.after_deg: Points = levels_deg[self.step_ticks :]
 
-        self.block_ticks = max(1, round(NOISE_MS / _BLOCKS_PER_NOISE_WINDOW / 1000 / self.tick_s))
-        self.block = self.block_ticks * self.span
+        self.block = block_samples(trace)
+        self.block_ticks = self.block // self.span
         distance_deg = self.distance_deg[:: self.span].copy()
         distance_deg[trace.lost // self.span] = np.inf
         self.noise_deg = _running_median(distance_deg, self.block_ticks)

@@ -35,6 +35,21 @@ class Trace:
     def __len__(self) -> int:
         return len(self.position_deg)
 
+    def part(self, start: int, stop: int) -> "Trace":
+        if not start and stop >= len(self):
+            return self
+
+        def within(indices: Indices) -> Indices:
+            return indices[slice(*indices.searchsorted([start, stop]))] - start
+
+        return Trace(
+            period_ms=self.period_ms,
+            position_deg=self.position_deg[start:stop],
+            lost=within(self.lost),
+            gaps=within(self.gaps),
+            rows=slice(None),
+        )
+
     def samples_in(self, duration_ms: float) -> int:
         return max(1, round(duration_ms / self.period_ms))
 
