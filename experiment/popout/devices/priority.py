@@ -6,6 +6,11 @@ from contextlib import contextmanager, suppress
 
 import psutil
 
+if sys.platform == "win32":
+    _HIGH = psutil.HIGH_PRIORITY_CLASS
+else:
+    _HIGH = -15
+
 
 @contextmanager
 def raised_priority() -> Iterator[None]:
@@ -16,7 +21,7 @@ def raised_priority() -> Iterator[None]:
     process = psutil.Process()
     before = process.nice()
     with suppress(psutil.AccessDenied):
-        process.nice(psutil.HIGH_PRIORITY_CLASS if sys.platform == "win32" else -15)
+        process.nice(_HIGH)
     try:
         yield
     finally:
