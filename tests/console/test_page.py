@@ -31,6 +31,7 @@ def test_from_a_new_participant_to_a_replay(study, screen):
         with console(study, screen) as (process, address):
             page.goto(address)
             page.get_by_role("link", name="New participant").click()
+            page.get_by_role("heading", name="New participant").wait_for()
             page.get_by_text("Dry run").click()
             page.get_by_label("Participant ID").fill("007")
             page.get_by_text("Run a part of the study").click()
